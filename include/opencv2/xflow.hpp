@@ -1,0 +1,16 @@
+// SPDX-License-Identifier: Apache-2.0
+#ifndef OPENCV_XFLOW_HPP
+#define OPENCV_XFLOW_HPP
+
+/** @defgroup xflow Fast motion estimation
+
+Every algorithm has a SIMD, threaded CPU path and an OpenCL path that stays on the device.
+*/
+
+#include "opencv2/xflow/backend.hpp"
+#include "opencv2/xflow/dense_flow.hpp"
+#include "opencv2/xflow/dis.hpp"
+#include "opencv2/xflow/flow_io.hpp"
+#include "opencv2/xflow/flow_tools.hpp"
+
+#endif

@@ -1,0 +1,70 @@
+// SPDX-License-Identifier: Apache-2.0
+#ifndef OPENCV_XFLOW_DENSE_FLOW_HPP
+#define OPENCV_XFLOW_DENSE_FLOW_HPP
+
+#include "opencv2/video/tracking.hpp"
+#include "opencv2/xflow/backend.hpp"
+
+namespace cv {
+namespace xflow {
+
+//! @addtogroup xflow
+//! @{
+
+/** @brief What all dense optical flow methods share.
+
+`calc(I0, I1, flow)` gives a CV_32FC2 field in pixels, such that `I0(x)` matches `I1(x + flow(x))`.
+
+Frames are grey, BGR or BGRA; 8-bit, 16-bit, 32-bit or 64-bit float; Mat or UMat; from 1x1 up to 32768 pixels
+a side and 2^28 pixels in all. A NaN or infinite pixel counts as missing. A bad argument throws cv::Exception
+and changes neither the object nor the outputs. Threads that share an object take turns.
+
+Algorithm::write stores every setting under its setter's name (`patchSize` for setPatchSize).
+Algorithm::read changes the settings that the node names, and refuses a name that it does not know.
+*/
+class CV_EXPORTS_W DenseFlow : public DenseOpticalFlow
+{
+public:
+    /** @brief Computes the flow in both directions, preparing each frame once.
+
+    The results have the bits of `calc(I0, I1, forward)` and `calc(I1, I0, backward)`.
+    */
+    CV_WRAP virtual void calcBidirectional(InputArray I0, InputArray I1, InputOutputArray forward,
+                                           InputOutputArray backward) = 0;
+
+    /** @brief Takes the next frame of a video and computes the flow to it from the frame before.
+
+    The result has the bits of calc() on the same pair. The frame is copied, so its buffer may be reused.
+    clear() starts a new video; a frame of another size without it is an error.
+    @return false on the first frame, when @p flow is left alone.
+    */
+    CV_WRAP virtual bool calcNext(InputArray frame, InputOutputArray flow) = 0;
+
+    /** @brief Whether what `flow` holds on entry is a guess to start from. Off by default.
+
+    An empty `flow` is no guess, and neither is a NaN or infinite vector in it.
+    */
+    CV_WRAP virtual void setUseInitialFlow(bool use) = 0;
+    CV_WRAP virtual bool getUseInitialFlow() const = 0;
+
+    /** @brief Sets the values that mean black and white in frames deeper than 8 bits.
+
+    Without it, the range is measured on each pair, ignoring hot and dead pixels. 8-bit frames always span
+    0 to 255.
+    */
+    CV_WRAP virtual void setInputRange(double black, double white) = 0;
+    //! Undoes setInputRange().
+    CV_WRAP virtual void resetInputRange() = 0;
+
+    CV_WRAP virtual void setBackend(Backend backend) = 0;
+    CV_WRAP virtual Backend getBackend() const = 0;
+    //! Where the last successful call ran; BACKEND_AUTO before the first.
+    CV_WRAP virtual Backend getLastBackend() const = 0;
+};
+
+//! @}
+
+} // namespace xflow
+} // namespace cv
+
+#endif

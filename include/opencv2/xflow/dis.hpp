@@ -1,0 +1,78 @@
+// SPDX-License-Identifier: Apache-2.0
+#ifndef OPENCV_XFLOW_DIS_HPP
+#define OPENCV_XFLOW_DIS_HPP
+
+#include "opencv2/xflow/dense_flow.hpp"
+
+namespace cv {
+namespace xflow {
+
+//! @addtogroup xflow
+//! @{
+
+/** @brief Dense Inverse Search optical flow (Kroeger, Timofte, Dai and Van Gool, 2016).
+
+It has the settings of cv::DISOpticalFlow under the same names, and all of them work on both backends.
+*/
+class CV_EXPORTS_W DISFlow : public DenseFlow
+{
+public:
+    enum
+    {
+        PRESET_ULTRAFAST = 0, //!< Quarter size, no refinement.
+        PRESET_FAST = 1,      //!< Quarter size, refined.
+        PRESET_MEDIUM = 2     //!< Half size, refined.
+    };
+
+    CV_WRAP static Ptr<DISFlow> create(int preset = DISFlow::PRESET_FAST);
+
+    /** @brief The last pyramid level to work on, 0 (full size) to 15; its flow is enlarged bilinearly.
+
+    A frame too small to hold a few patches at that level is worked on at a finer one.
+    */
+    CV_WRAP virtual void setFinestScale(int level) = 0;
+    CV_WRAP virtual int getFinestScale() const = 0;
+
+    //! The side of a patch, 4 to 16 pixels. 8 is the fastest per pixel.
+    CV_WRAP virtual void setPatchSize(int size) = 0;
+    CV_WRAP virtual int getPatchSize() const = 0;
+
+    //! The distance between patches, from 1 to the patch size. Less is slower and more accurate.
+    CV_WRAP virtual void setPatchStride(int stride) = 0;
+    CV_WRAP virtual int getPatchStride() const = 0;
+
+    //! The most descent steps that a patch takes at each level.
+    CV_WRAP virtual void setGradientDescentIterations(int iterations) = 0;
+    CV_WRAP virtual int getGradientDescentIterations() const = 0;
+
+    //! Fixed-point iterations of the variational refinement at each level; 0 turns it off.
+    CV_WRAP virtual void setVariationalRefinementIterations(int iterations) = 0;
+    CV_WRAP virtual int getVariationalRefinementIterations() const = 0;
+
+    //! The refinement's weight on smooth flow.
+    CV_WRAP virtual void setVariationalRefinementAlpha(float alpha) = 0;
+    CV_WRAP virtual float getVariationalRefinementAlpha() const = 0;
+
+    //! The refinement's weight on constant brightness.
+    CV_WRAP virtual void setVariationalRefinementDelta(float delta) = 0;
+    CV_WRAP virtual float getVariationalRefinementDelta() const = 0;
+
+    //! The refinement's weight on constant image gradient.
+    CV_WRAP virtual void setVariationalRefinementGamma(float gamma) = 0;
+    CV_WRAP virtual float getVariationalRefinementGamma() const = 0;
+
+    //! Whether patches are compared with their means removed, which tolerates changes of lighting.
+    CV_WRAP virtual void setUseMeanNormalization(bool use) = 0;
+    CV_WRAP virtual bool getUseMeanNormalization() const = 0;
+
+    //! Whether a patch tries its neighbours' vectors.
+    CV_WRAP virtual void setUseSpatialPropagation(bool use) = 0;
+    CV_WRAP virtual bool getUseSpatialPropagation() const = 0;
+};
+
+//! @}
+
+} // namespace xflow
+} // namespace cv
+
+#endif
