@@ -1,0 +1,56 @@
+// SPDX-License-Identifier: Apache-2.0
+#ifndef OPENCV_XFLOW_FLOW_TOOLS_HPP
+#define OPENCV_XFLOW_FLOW_TOOLS_HPP
+
+#include "opencv2/core.hpp"
+
+namespace cv {
+namespace xflow {
+
+//! @addtogroup xflow
+//! @{
+
+/** @brief Paints a flow field with the Middlebury colour wheel: hue is direction, saturation is length.
+
+No motion is white, and an unknown (NaN or infinite) vector is black.
+@param flow CV_32FC2.
+@param bgr The CV_8UC3 picture.
+@param maxLength The length, in pixels, that is fully saturated; longer vectors are dimmed. 0 takes the
+longest vector. Fix it to make the pictures of a video comparable.
+*/
+CV_EXPORTS_W void flowToColor(InputArray flow, OutputArray bgr, double maxLength = 0);
+
+/** @brief Pulls the second frame back onto the first: `dst(x) = image1(x + flow(x))`.
+
+Sampling is bilinear, and positions outside the image take its nearest edge. An unknown vector gives 0.
+@param image1 8-bit, 16-bit, 32-bit or 64-bit, with any number of channels.
+@param flow CV_32FC2, of the same size.
+@param dst Gets the size and type of @p image1. It may be one of the inputs.
+*/
+CV_EXPORTS_W void warpByFlow(InputArray image1, InputArray flow, OutputArray dst);
+
+//! How far an estimate is from the truth. The means are NaN when no pixel is valid.
+struct CV_EXPORTS_W_SIMPLE FlowError
+{
+    CV_WRAP FlowError() : epe(0), aae(0), flAll(0), validPixels(0), missingPixels(0) {}
+
+    CV_PROP_RW double epe;   //!< Mean end-point error: the length of the difference, in pixels.
+    CV_PROP_RW double aae;   //!< Mean angle between `(u, v, 1)` and the truth's, in degrees.
+    CV_PROP_RW double flAll; //!< The share, 0 to 1, that is off by over 3 px and over 5% of the true length.
+    CV_PROP_RW int validPixels;   //!< The pixels that were scored.
+    CV_PROP_RW int missingPixels; //!< The pixels that have a truth but no estimate. They are not scored.
+};
+
+/** @brief Scores an estimate where both it and the truth are known (finite).
+@param estimate CV_32FC2.
+@param truth CV_32FC2, of the same size.
+@param mask CV_8UC1, of the same size, non-zero at the pixels to score; empty for all.
+*/
+CV_EXPORTS_W FlowError evaluateFlow(InputArray estimate, InputArray truth, InputArray mask = noArray());
+
+//! @}
+
+} // namespace xflow
+} // namespace cv
+
+#endif
