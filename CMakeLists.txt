@@ -1,0 +1,32 @@
+# SPDX-License-Identifier: Apache-2.0
+set(XFLOW_VERSION 1.0.0)
+set(XFLOW_ROOT "${CMAKE_CURRENT_LIST_DIR}")
+
+if(NOT COMMAND ocv_add_module)
+  cmake_minimum_required(VERSION 3.16)
+  project(xflow VERSION ${XFLOW_VERSION} LANGUAGES CXX)
+  include(cmake/standalone.cmake)
+  return()
+endif()
+
+# In OpenCV's tree. Its macros look for files beside their caller, so they are called from here.
+set(the_description "Fast motion estimation: optical flow, scene flow and features")
+# The tests link the library's objects, which needs a target of its own.
+set(OPENCV_MODULE_IS_PART_OF_WORLD FALSE)
+ocv_add_module(xflow opencv_core opencv_imgproc opencv_imgcodecs opencv_video opencv_features2d WRAP python)
+
+include(cmake/sources.cmake)
+foreach(stem IN LISTS XFLOW_SIMD_STEMS)
+  ocv_add_dispatched_file(${stem} ${XFLOW_SIMD_MODES})
+endforeach()
+ocv_glob_module_sources()
+ocv_module_include_directories()
+ocv_create_module()
+
+if(XFLOW_TEST_SOURCES)
+  ocv_add_accuracy_tests(FILES Src ${XFLOW_TEST_SOURCES})
+endif()
+if(XFLOW_PERF_SOURCES)
+  ocv_add_perf_tests(FILES Src ${XFLOW_PERF_SOURCES})
+endif()
+include(cmake/in_tree.cmake)

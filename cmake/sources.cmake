@@ -1,0 +1,18 @@
+# SPDX-License-Identifier: Apache-2.0
+# The files of each target, found by pattern so that adding one needs no edit here.
+
+file(GLOB_RECURSE XFLOW_LIBRARY_SOURCES CONFIGURE_DEPENDS "${XFLOW_ROOT}/src/*.cpp")
+file(GLOB XFLOW_KERNELS CONFIGURE_DEPENDS "${XFLOW_ROOT}/src/opencl/*.cl")
+file(GLOB_RECURSE XFLOW_APP_SOURCES CONFIGURE_DEPENDS "${XFLOW_ROOT}/apps/xflow/*.cpp")
+file(GLOB XFLOW_SAMPLE_SOURCES CONFIGURE_DEPENDS "${XFLOW_ROOT}/samples/*.cpp")
+file(GLOB XFLOW_TEST_SOURCES CONFIGURE_DEPENDS "${XFLOW_ROOT}/test/*.cpp")
+file(GLOB XFLOW_SUPPORT_SOURCES CONFIGURE_DEPENDS "${XFLOW_ROOT}/test/support/*.cpp")
+file(GLOB XFLOW_REFERENCE_SOURCES CONFIGURE_DEPENDS "${XFLOW_ROOT}/test/reference/*.cpp")
+file(GLOB XFLOW_PERF_SOURCES CONFIGURE_DEPENDS "${XFLOW_ROOT}/perf/*.cpp")
+
+# src/dis/search.simd.hpp has the stem dis/search.
+file(GLOB_RECURSE XFLOW_SIMD_STEMS CONFIGURE_DEPENDS RELATIVE "${XFLOW_ROOT}/src" "${XFLOW_ROOT}/src/*.simd.hpp")
+list(TRANSFORM XFLOW_SIMD_STEMS REPLACE "\\.simd\\.hpp$" "")
+
+# Narrowest first. They apply on x86-64 only.
+set(XFLOW_SIMD_MODES AVX2 AVX512_SKX)

@@ -1,0 +1,126 @@
+# SPDX-License-Identifier: Apache-2.0
+# The build against an installed OpenCV.
+include(GNUInstallDirs)
+
+if(CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR)
+  set(top_level ON)
+else()
+  set(top_level OFF)
+endif()
+
+option(BUILD_SHARED_LIBS "Build shared libraries" ${top_level})
+option(OPENCV_ENABLE_NONFREE "Build the algorithms that may be patented" OFF)
+option(XFLOW_BUILD_SAMPLES "Build the samples" ${top_level})
+option(XFLOW_WERROR "Treat compiler warnings as errors" OFF)
+option(XFLOW_CCACHE "Compile through ccache when it is installed" ${top_level})
+set(XFLOW_OPENCV_SOURCE "" CACHE PATH "The installed OpenCV's source tree; naming it turns the tests on")
+
+if(top_level AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+
+if(XFLOW_CCACHE AND UNIX AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  find_program(XFLOW_CCACHE_PROGRAM ccache)
+  if(XFLOW_CCACHE_PROGRAM)
+    # Without this setting ccache passes over whatever uses a precompiled header.
+    set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_SLOPPINESS=pch_defines,time_macros "${XFLOW_CCACHE_PROGRAM}")
+  endif()
+endif()
+
+set(XFLOW_MODULES core imgproc imgcodecs video features2d)
+set(XFLOW_GENERATED_DIR "${PROJECT_BINARY_DIR}/generated")
+set(XFLOW_BIN_DIR "${PROJECT_BINARY_DIR}/bin")
+
+find_package(Threads REQUIRED)
+find_package(OpenCV REQUIRED)
+if(OpenCV_VERSION VERSION_LESS 4.5)
+  message(FATAL_ERROR "xflow needs OpenCV 4.5 or later, but ${OpenCV_DIR} has ${OpenCV_VERSION}")
+endif()
+foreach(module IN LISTS XFLOW_MODULES)
+  if(NOT TARGET opencv_${module})
+    message(FATAL_ERROR "xflow needs OpenCV's ${module} module, which ${OpenCV_DIR} lacks")
+  endif()
+endforeach()
+
+function(xflow_apply_flags target)
+  if(OPENCV_ENABLE_NONFREE)
+    # Empty, to agree with an OpenCV whose own headers define it.
+    target_compile_definitions(${target} PRIVATE OPENCV_ENABLE_NONFREE=)
+  endif()
+  if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
+    target_compile_options(${target} PRIVATE
+      -Wall -Wextra -Wshadow -Wundef -Wmissing-declarations -Wnon-virtual-dtor -Woverloaded-virtual
+      -Wsuggest-override -Wcast-qual -Wpointer-arith -Wformat-security -Wimplicit-fallthrough -Wvla
+      $<$<BOOL:${XFLOW_WERROR}>:-Werror>)
+  endif()
+endfunction()
+
+function(xflow_use_modules target)
+  foreach(module IN LISTS ARGN)
+    if(TARGET opencv_${module})
+      target_link_libraries(${target} PRIVATE opencv_${module})
+    endif()
+  endforeach()
+endfunction()
+
+# Leaves an unchanged file alone, so that configuring again rebuilds nothing.
+function(xflow_generate name content)
+  set(path "${XFLOW_GENERATED_DIR}/${name}")
+  if(EXISTS "${path}")
+    file(READ "${path}" old)
+  endif()
+  if(NOT EXISTS "${path}" OR NOT "${old}" STREQUAL "${content}")
+    file(WRITE "${path}" "${content}")
+  endif()
+endfunction()
+
+foreach(part sources targets tests opencv_config dispatch kernels)
+  include("${CMAKE_CURRENT_LIST_DIR}/${part}.cmake")
+endforeach()
+
+xflow_generate_opencv_config()
+xflow_generate_kernel_registry(kernel_registry)
+xflow_generate_dispatch(dispatched_sources)
+
+# The linker keeps the first copy of an inline function, so the baseline's objects must lead.
+add_library(opencv_xflow ${XFLOW_LIBRARY_SOURCES} ${kernel_registry} ${dispatched_sources})
+add_library(xflow::xflow ALIAS opencv_xflow)
+xflow_configure_library()
+list(TRANSFORM XFLOW_MODULES PREPEND opencv_ OUTPUT_VARIABLE required_libraries)
+target_link_libraries(opencv_xflow PUBLIC ${required_libraries} PRIVATE Threads::Threads)
+target_compile_features(opencv_xflow INTERFACE cxx_std_11)
+target_include_directories(opencv_xflow PUBLIC
+  "$<BUILD_INTERFACE:${XFLOW_ROOT}/include>" "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
+set_target_properties(opencv_xflow PROPERTIES
+  EXPORT_NAME xflow
+  VERSION ${PROJECT_VERSION}
+  SOVERSION ${PROJECT_VERSION_MAJOR}
+  DEFINE_SYMBOL CVAPI_EXPORTS
+  POSITION_INDEPENDENT_CODE ON
+  INSTALL_RPATH_USE_LINK_PATH ON
+  LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib"
+  ARCHIVE_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib"
+  RUNTIME_OUTPUT_DIRECTORY "${XFLOW_BIN_DIR}")
+
+xflow_add_app("${CMAKE_INSTALL_BINDIR}" "${CMAKE_INSTALL_LIBDIR}")
+if(XFLOW_BUILD_SAMPLES)
+  xflow_add_samples()
+endif()
+include("${CMAKE_CURRENT_LIST_DIR}/install.cmake")
+
+if(XFLOW_OPENCV_SOURCE)
+  include("${CMAKE_CURRENT_LIST_DIR}/ts.cmake")
+  if(TARGET opencv_optflow)
+    set(XFLOW_HAVE_OPTFLOW ON)
+  endif()
+  if(XFLOW_TEST_SOURCES)
+    add_executable(opencv_test_xflow ${XFLOW_TEST_SOURCES})
+  endif()
+  if(XFLOW_PERF_SOURCES)
+    add_executable(opencv_perf_xflow ${XFLOW_PERF_SOURCES})
+  endif()
+  xflow_complete_tests()
+endif()

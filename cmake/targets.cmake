@@ -1,0 +1,63 @@
+# SPDX-License-Identifier: Apache-2.0
+# What both builds do to the library, the program and the samples. The including build defines
+#   xflow_apply_flags(target)            its warnings and definitions
+#   xflow_use_modules(target module...)  headers and libraries of those OpenCV modules that exist
+
+function(xflow_configure_target target)
+  set_target_properties(${target} PROPERTIES CXX_STANDARD 17 CXX_STANDARD_REQUIRED ON CXX_EXTENSIONS OFF)
+  xflow_apply_flags(${target})
+endfunction()
+
+# For targets that include headers from src/.
+function(xflow_use_internals target)
+  target_include_directories(${target} PRIVATE "${XFLOW_ROOT}/src" "${XFLOW_GENERATED_DIR}")
+  target_compile_definitions(${target} PRIVATE __OPENCV_BUILD=1 CL_TARGET_OPENCL_VERSION=120)
+endfunction()
+
+function(xflow_configure_library)
+  xflow_configure_target(opencv_xflow)
+  xflow_use_internals(opencv_xflow)
+  if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
+    # Lets sqrt inline. Never fast-math: NaN and infinity mean "no data" here.
+    target_compile_options(opencv_xflow PRIVATE -fno-math-errno)
+  endif()
+endfunction()
+
+function(xflow_add_program target)
+  add_executable(${target} ${ARGN})
+  xflow_configure_target(${target})
+  xflow_use_modules(${target} xflow ${XFLOW_MODULES} calib3d videoio)
+  target_link_libraries(${target} PRIVATE Threads::Threads)
+  set_target_properties(${target} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${XFLOW_BIN_DIR}")
+endfunction()
+
+# The folders are relative to the install prefix.
+function(xflow_add_app bin_dir lib_dir)
+  if(NOT XFLOW_APP_SOURCES)
+    return()
+  endif()
+  xflow_add_program(xflow ${XFLOW_APP_SOURCES})
+  target_include_directories(xflow PRIVATE "${XFLOW_ROOT}/apps/xflow")
+  target_compile_definitions(xflow PRIVATE XFLOW_VERSION="${XFLOW_VERSION}")
+
+  # A relative run path keeps the installed tree movable.
+  get_filename_component(from "${bin_dir}" ABSOLUTE BASE_DIR "${CMAKE_INSTALL_PREFIX}")
+  get_filename_component(to "${lib_dir}" ABSOLUTE BASE_DIR "${CMAKE_INSTALL_PREFIX}")
+  file(RELATIVE_PATH bin_to_lib "${from}" "${to}")
+  if(APPLE)
+    set(origin "@loader_path")
+  else()
+    set(origin "$ORIGIN")
+  endif()
+  set_target_properties(xflow PROPERTIES INSTALL_RPATH "${origin}/${bin_to_lib}" INSTALL_RPATH_USE_LINK_PATH ON)
+  install(TARGETS xflow RUNTIME DESTINATION "${bin_dir}")
+endfunction()
+
+function(xflow_add_samples)
+  add_custom_target(xflow_samples)
+  foreach(source IN LISTS XFLOW_SAMPLE_SOURCES)
+    get_filename_component(name "${source}" NAME_WE)
+    xflow_add_program(example_xflow_${name} "${source}")
+    add_dependencies(xflow_samples example_xflow_${name})
+  endforeach()
+endfunction()
