@@ -1,0 +1,72 @@
+# SPDX-License-Identifier: Apache-2.0
+# shellcheck shell=bash disable=SC2034
+# Folders, package installation and the standalone build, for the other scripts to source.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/xflow
+build_dir=$(realpath -m "${XFLOW_BUILD_DIR:-$root/build}")
+jobs=${XFLOW_JOBS:-$(nproc)}
+
+say() { printf '== %s\n' "$*" >&2; }
+
+die() {
+    printf '%s: %s\n' "${0##*/}" "$*" >&2
+    exit 1
+}
+
+as_root() {
+    if ((EUID == 0)); then
+        "$@"
+    elif command -v sudo >/dev/null; then
+        sudo "$@"
+    else
+        die "there is no sudo here; run this as root, then try again: $*"
+    fi
+}
+
+# A broken third-party source fails the update but seldom matters; what follows fails if it does.
+update_package_lists() { as_root apt-get update -qq || true; }
+
+# need PACKAGE[:COMMAND]...  Installs those that are missing. A COMMAND on the PATH counts as present.
+need() {
+    local item package missing=()
+    for item; do
+        package=${item%%:*}
+        if [[ $item == *:* ]] && command -v "${item#*:}" >/dev/null; then
+            continue
+        fi
+        if [[ $(dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null) != installed* ]]; then
+            missing+=("$package")
+        fi
+    done
+    ((${#missing[@]})) || return 0
+
+    if ! command -v apt-get >/dev/null; then
+        say "No apt here, so assuming that you have the equivalents of: ${missing[*]}"
+        return 0
+    fi
+    say "Installing ${missing[*]}"
+    update_package_lists
+    as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
+}
+
+need_compiler() { need g++:g++ cmake:cmake ninja-build:ninja opencl-c-headers; }
+
+need_opencl_runtime() { need ocl-icd-libopencl1 pocl-opencl-icd; }
+
+need_opencv() { [[ -n ${OpenCV_DIR:-} ]] || need libopencv-dev libeigen3-dev; }
+
+# configure_standalone FOLDER [CMAKE_OPTION]...
+configure_standalone() {
+    local folder=$1
+    shift
+    # The default only: a folder that was configured by hand keeps its generator.
+    CMAKE_GENERATOR=Ninja cmake -S "$root" -B "$folder" --log-level=WARNING \
+        -DOPENCV_ENABLE_NONFREE=ON -DXFLOW_WERROR="${XFLOW_WERROR:-OFF}" "$@"
+}
+
+# build_standalone [CMAKE_BUILD_OPTION]...
+build_standalone() {
+    # Relative paths let ccache share its results between checkouts.
+    CCACHE_BASEDIR=$root cmake --build "$build_dir" --parallel "$jobs" "$@"
+}

@@ -1,0 +1,64 @@
+#!/usr/bin/env bash
+# SPDX-License-Identifier: Apache-2.0
+# Checks layout and style; any finding is an error.
+# Usage: scripts/lint.sh [FILE]...   The default is every source file.
+set -euo pipefail
+source "$(dirname "$0")/lib/common.sh"
+source "$root/scripts/lib/opencv-source.sh"
+
+files=()
+for file; do
+    [[ -f $file ]] || die "no such file: $file"
+    files+=("$(realpath -s "$file")")
+done
+cd "$root"
+if (($# == 0)); then
+    mapfile -t files < <(find "$root"/{.ci,apps,include,perf,samples,scripts,src,test} -type f | sort)
+fi
+
+cpp=() kernels=() shell=() python=()
+for file in "${files[@]}"; do
+    case $file in
+    *.cpp | *.hpp) cpp+=("$file") ;;
+    *.cl) kernels+=("$file") ;;
+    *.sh | */.ci/run) shell+=("$file") ;;
+    *.py) python+=("$file") ;;
+    esac
+done
+
+failures=()
+check() {
+    say "$1"
+    "${@:2}" || failures+=("$1")
+}
+
+if ((${#cpp[@]} + ${#kernels[@]})); then
+    need clang-format:clang-format
+    check clang-format clang-format --dry-run --Werror "${cpp[@]}" "${kernels[@]}"
+fi
+
+if ((${#shell[@]})); then
+    need shellcheck:shellcheck
+    check shellcheck shellcheck --external-sources --source-path=SCRIPTDIR --source-path="$root" "${shell[@]}"
+fi
+
+if ((${#python[@]})); then
+    need flake8:flake8 mypy:mypy
+    check flake8 flake8 --max-line-length 110 "${python[@]}"
+    check mypy mypy --strict --cache-dir "$cache/mypy" "${python[@]}"
+fi
+
+if ((${#cpp[@]})); then
+    need clang-tidy:clang-tidy python3:python3
+    need_compiler
+    need_opencv
+    need_opencv_source
+    # A folder of its own, never built: clang cannot read GCC's precompiled headers.
+    configure_standalone "$build_dir/lint" -DXFLOW_OPENCV_SOURCE="$opencv_source" \
+        -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON -DXFLOW_WERROR=OFF
+    check clang-tidy python3 scripts/lib/tidy.py \
+        --build "$build_dir/lint" --cache "$cache/tidy" --jobs "$jobs" "${cpp[@]}"
+fi
+
+((${#failures[@]} == 0)) || die "failed: ${failures[*]}"
+say "No findings"

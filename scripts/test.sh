@@ -1,0 +1,30 @@
+#!/usr/bin/env bash
+# SPDX-License-Identifier: Apache-2.0
+# Builds xflow and runs the C++ tests, the command-line tests and the check of an installed copy.
+# Usage: scripts/test.sh [GTEST_OPTION]...   With options, only the C++ tests run.
+set -euo pipefail
+source "$(dirname "$0")/lib/common.sh"
+source "$root/scripts/lib/opencv-source.sh"
+source "$root/scripts/lib/tally.sh"
+shopt -s nullglob
+
+need_compiler
+need_opencv
+need_opencl_runtime
+need_opencv_source
+
+say "Building in $build_dir"
+configure_standalone "$build_dir" -DXFLOW_OPENCV_SOURCE="$opencv_source"
+if (($#)); then
+    build_standalone --target opencv_test_xflow
+    run_module_tests "$build_dir/bin/opencv_test_xflow" "$@"
+    finish
+fi
+
+build_standalone
+run_module_tests "$build_dir/bin/opencv_test_xflow"
+for script in "$root"/test/cli/*.sh; do
+    run_suite "test/cli/${script##*/}" bash "$script" "$build_dir/bin/xflow"
+done
+run_check "install and find_package" bash "$root/test/package/check.sh" "$build_dir"
+finish
