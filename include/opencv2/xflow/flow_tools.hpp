@@ -12,7 +12,8 @@ namespace xflow {
 
 /** @brief Paints a flow field with the Middlebury colour wheel: hue is direction, saturation is length.
 
-No motion is white, and an unknown (NaN or infinite) vector is black.
+No motion is white, and an unknown vector is black. Here and in the other flow tools, a vector is unknown when
+a component is NaN or past 1e9, and CV_64FC2 is taken in place of CV_32FC2.
 @param flow CV_32FC2.
 @param bgr The CV_8UC3 picture.
 @param maxLength The length, in pixels, that is fully saturated; longer vectors are dimmed. 0 takes the
@@ -23,7 +24,7 @@ CV_EXPORTS_W void flowToColor(InputArray flow, OutputArray bgr, double maxLength
 /** @brief Pulls the second frame back onto the first: `dst(x) = image1(x + flow(x))`.
 
 Sampling is bilinear, and positions outside the image take its nearest edge. An unknown vector gives 0.
-@param image1 8-bit, 16-bit, 32-bit or 64-bit, with any number of channels.
+@param image1 8-bit to 32-bit integers, floats or doubles, with any number of channels.
 @param flow CV_32FC2, of the same size.
 @param dst Gets the size and type of @p image1. It may be one of the inputs.
 */
@@ -41,7 +42,7 @@ struct CV_EXPORTS_W_SIMPLE FlowError
     CV_PROP_RW int missingPixels; //!< The pixels that have a truth but no estimate. They are not scored.
 };
 
-/** @brief Scores an estimate where both it and the truth are known (finite).
+/** @brief Scores an estimate where both it and the truth are known.
 @param estimate CV_32FC2.
 @param truth CV_32FC2, of the same size.
 @param mask CV_8UC1, of the same size, non-zero at the pixels to score; empty for all.

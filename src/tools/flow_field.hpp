@@ -1,0 +1,51 @@
+// SPDX-License-Identifier: Apache-2.0
+#ifndef OPENCV_XFLOW_TOOLS_FLOW_FIELD_HPP
+#define OPENCV_XFLOW_TOOLS_FLOW_FIELD_HPP
+
+#include "opencv2/core.hpp"
+
+#include <cmath>
+
+namespace cv::xflow {
+
+//! False for NaN and infinity, and for the 1e10 that other readers of .flo files leave in memory.
+inline bool isKnown(float component)
+{
+    return std::abs(component) <= 1e9f;
+}
+
+inline bool isKnown(const Vec2f& vector)
+{
+    return isKnown(vector[0]) && isKnown(vector[1]);
+}
+
+inline double lengthOf(const Vec2d& vector)
+{
+    return std::sqrt(vector.dot(vector));
+}
+
+/** Checks a float or double field and returns it as floats on the host. `name` is for messages.
+
+The result may be a view, and a UMat cannot be written while a view of it lives.
+*/
+Mat flowField(InputArray flow, const char* name, int channels = 2);
+
+void checkSameSize(InputArray a, const char* nameA, InputArray b, const char* nameB);
+
+//! Calls `body(y)` for every row, on as many threads as the size is worth.
+template <typename Body>
+void forEachRowInParallel(Size size, const Body& body)
+{
+    constexpr double pixelsPerStripe = 1 << 14;
+    parallel_for_(
+        Range(0, size.height),
+        [&](const Range& rows) {
+            for (int y = rows.start; y < rows.end; y++)
+                body(y);
+        },
+        std::ceil(size.width / pixelsPerStripe * size.height));
+}
+
+} // namespace cv::xflow
+
+#endif

@@ -1,0 +1,95 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "precomp.hpp"
+
+#include "opencv2/xflow/flow_tools.hpp"
+#include "tools/flow_field.hpp"
+
+#include <algorithm>
+
+// cv::remap will not do: it stops at 32767 pixels a side and rounds positions to 1/32 px.
+
+namespace cv::xflow {
+namespace {
+
+//! The two pixels around a position along one axis. Doubles keep the fraction exact far from the origin.
+struct Taps
+{
+    Taps(double position, int size)
+    {
+        position = std::clamp(position, 0.0, size - 1.0);
+        first = static_cast<int>(position);
+        second = std::min(first + 1, size - 1);
+        fraction = position - first;
+    }
+
+    //! A pixel with no weight is left out, in case it is NaN.
+    double blend(double a, double b) const { return fraction == 0 ? a : (1 - fraction) * a + fraction * b; }
+
+    int first, second;
+    double fraction;
+};
+
+template <typename T>
+Mat warpAs(const Mat& image, const Mat& flow)
+{
+    Mat warped(image.size(), image.type());
+    const size_t channels = image.channels();
+    forEachRowInParallel(image.size(), [&](int y) {
+        const Vec2f* vectors = flow.ptr<Vec2f>(y);
+        T* pixel = warped.ptr<T>(y);
+        for (int x = 0; x < image.cols; x++, pixel += channels)
+        {
+            if (!isKnown(vectors[x]))
+            {
+                std::fill_n(pixel, channels, T(0));
+                continue;
+            }
+            const Vec2d position = Vec2d(x, y) + Vec2d(vectors[x]);
+            const Taps across(position[0], image.cols), down(position[1], image.rows);
+            const T* above = image.ptr<T>(down.first);
+            const T* below = image.ptr<T>(down.second);
+            const size_t left = across.first * channels, right = across.second * channels;
+            for (size_t c = 0; c < channels; c++)
+                pixel[c] = saturate_cast<T>(down.blend(across.blend(above[left + c], above[right + c]),
+                                                       across.blend(below[left + c], below[right + c])));
+        }
+    });
+    return warped;
+}
+
+Mat warp(const Mat& image, const Mat& flow)
+{
+    switch (image.depth())
+    {
+    case CV_8U:
+        return warpAs<uchar>(image, flow);
+    case CV_8S:
+        return warpAs<schar>(image, flow);
+    case CV_16U:
+        return warpAs<ushort>(image, flow);
+    case CV_16S:
+        return warpAs<short>(image, flow);
+    case CV_32S:
+        return warpAs<int>(image, flow);
+    case CV_32F:
+        return warpAs<float>(image, flow);
+    case CV_64F:
+        return warpAs<double>(image, flow);
+    default:
+        CV_Error_(Error::StsUnsupportedFormat,
+                  ("image1 is %s, but must hold 8-bit to 32-bit integers, floats or doubles",
+                   typeToString(image.type()).c_str()));
+    }
+}
+
+} // namespace
+
+void warpByFlow(InputArray image1, InputArray flow, OutputArray dst)
+{
+    checkSameSize(image1, "image1", flow, "flow");
+    // A buffer of its own, because dst may overlap either input.
+    const Mat warped = warp(image1.getMat(), flowField(flow, "flow"));
+    warped.copyTo(dst);
+}
+
+} // namespace cv::xflow
