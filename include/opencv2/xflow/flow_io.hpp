@@ -29,8 +29,8 @@ CV_EXPORTS_W Mat readSceneFlow(const String& path);
 The file appears whole or not at all: after a failure, what was at @p path is unchanged.
 @param path A `.flo`, `.png`, `.pfm` or `.npy` file. KITTI's `.png` holds -512 to 512 px in steps of 1/64 px,
 and a component beyond that is an error.
-@param flow CV_32FC2 or CV_64FC2, stored as 32-bit floats. A vector with a NaN or infinite component is
-unknown. `.pfm` and `.npy` also take three channels, for scene flow.
+@param flow CV_32FC2 or CV_64FC2, stored as 32-bit floats. A vector with a component that is NaN or past 1e9
+is unknown. `.pfm` and `.npy` also take three channels, for scene flow.
 @throws cv::Exception naming the file and the cause.
 */
 CV_EXPORTS_W void writeFlow(const String& path, InputArray flow);

@@ -1,0 +1,131 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "precomp.hpp"
+
+#include "io/file.hpp"
+#include "io/formats.hpp"
+#include "opencv2/xflow/flow_io.hpp"
+#include "tools/flow_field.hpp"
+
+#include <algorithm>
+#include <limits>
+
+namespace cv::xflow {
+namespace {
+
+struct Format
+{
+    const char* extension;
+    bool holdsSceneFlow;
+    Mat (*decode)(io::ByteView bytes, int channels);
+    io::Bytes (*encode)(const Mat& flow);
+};
+
+constexpr Format FORMATS[] = {
+    {".flo", false, io::decodeFlo, io::encodeFlo},
+    {".png", false, io::decodeKitti, io::encodeKitti},
+    {".pfm", true, io::decodePfm, io::encodePfm},
+    {".npy", true, io::decodeNpy, io::encodeNpy},
+};
+
+//! `name` is a path or an extension.
+const Format& formatOf(const String& name, int channels)
+{
+    const String extension = toLowerCase(name.substr(std::min(name.rfind('.'), name.size())));
+    for (const Format& candidate : FORMATS)
+        if (extension == candidate.extension && (channels == 2 || candidate.holdsSceneFlow))
+            return candidate;
+    CV_Error(Error::StsBadArg, channels == 2 ? "the extension of a flow file must be .flo, .png, .pfm or .npy"
+                                             : "the extension of a scene flow file must be .pfm or .npy");
+}
+
+//! One unknown component makes all of them NaN.
+void markUnknownVectors(Mat& field)
+{
+    const int channels = field.channels();
+    forEachRowInParallel(field.size(), [&](int y) {
+        float* vector = field.ptr<float>(y);
+        for (int x = 0; x < field.cols; x++, vector += channels)
+            if (!std::all_of(vector, vector + channels, [](float component) { return isKnown(component); }))
+                std::fill_n(vector, channels, std::numeric_limits<float>::quiet_NaN());
+    });
+}
+
+Mat decode(const Format& fileFormat, io::ByteView bytes, int channels)
+{
+    if (bytes.empty())
+        CV_Error(Error::StsParseError, "the file is empty");
+    Mat field = fileFormat.decode(bytes, channels);
+    markUnknownVectors(field);
+    return field;
+}
+
+io::Bytes encode(const String& name, InputArray flow)
+{
+    const int channels = flow.channels() == 3 ? 3 : 2;
+    Mat field = flowField(flow, "flow", channels).clone();
+    io::checkedSize(field.cols, field.rows);
+    markUnknownVectors(field);
+    return formatOf(name, channels).encode(field);
+}
+
+//! Runs `action`, and puts the file's name into any error.
+template <typename Action>
+auto namingFile(const char* verb, const String& path, const Action& action)
+{
+    try
+    {
+        return action();
+    }
+    catch (const Exception& e)
+    {
+        CV_Error(static_cast<Error::Code>(e.code),
+                 format("cannot %s '%s': %s", verb, path.c_str(), e.err.c_str()));
+    }
+    catch (const std::bad_alloc&)
+    {
+        CV_Error(Error::StsNoMem, format("cannot %s '%s': out of memory", verb, path.c_str()));
+    }
+}
+
+Mat readField(const String& path, int channels)
+{
+    return namingFile("read", path, [&] {
+        const Format& fileFormat = formatOf(path, channels);
+        const io::Bytes bytes = io::readFile(path);
+        return decode(fileFormat, io::viewOf(bytes.data(), bytes.size()), channels);
+    });
+}
+
+} // namespace
+
+Mat readFlow(const String& path)
+{
+    return readField(path, 2);
+}
+
+Mat readSceneFlow(const String& path)
+{
+    return readField(path, 3);
+}
+
+void writeFlow(const String& path, InputArray flow)
+{
+    namingFile("write", path, [&] { io::replaceFile(path, encode(path, flow)); });
+}
+
+Mat decodeFlow(const String& extension, InputArray bytes, int channels)
+{
+    if (channels != 2 && channels != 3)
+        CV_Error_(Error::StsOutOfRange, ("channels is %d, but must be 2 or 3", channels));
+    const Mat buffer = bytes.getMat();
+    if (!buffer.empty() && (buffer.elemSize() != 1 || !buffer.isContinuous()))
+        CV_Error(Error::StsBadArg, "bytes must be a continuous array of 8-bit values");
+    return decode(formatOf(extension, channels), io::viewOf(buffer.data, buffer.total()), channels);
+}
+
+void encodeFlow(const String& extension, InputArray flow, std::vector<uchar>& bytes)
+{
+    bytes = encode(extension, flow);
+}
+
+} // namespace cv::xflow

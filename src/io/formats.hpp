@@ -1,0 +1,27 @@
+// SPDX-License-Identifier: Apache-2.0
+#ifndef OPENCV_XFLOW_IO_FORMATS_HPP
+#define OPENCV_XFLOW_IO_FORMATS_HPP
+
+#include "io/bytes.hpp"
+
+// A decoder returns a new, continuous float field with `channels` channels, or throws the cause; the caller
+// adds the file's name. An encoder takes a continuous float field whose unknown vectors are all NaN.
+// Only PFM and NumPy are ever asked for three channels.
+
+namespace cv::xflow::io {
+
+Mat decodeFlo(ByteView bytes, int channels);
+Bytes encodeFlo(const Mat& flow);
+
+Mat decodeKitti(ByteView bytes, int channels);
+Bytes encodeKitti(const Mat& flow);
+
+Mat decodePfm(ByteView bytes, int channels);
+Bytes encodePfm(const Mat& flow);
+
+Mat decodeNpy(ByteView bytes, int channels);
+Bytes encodeNpy(const Mat& flow);
+
+} // namespace cv::xflow::io
+
+#endif

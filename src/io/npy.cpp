@@ -1,0 +1,153 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "precomp.hpp"
+
+#include "io/formats.hpp"
+
+#include <algorithm>
+
+namespace cv::xflow::io {
+namespace {
+
+constexpr ByteView SIGNATURE = "\x93NUMPY";
+
+struct Header
+{
+    int depth = CV_32F;
+    ByteOrder order = ByteOrder::Little;
+    bool fortranOrder = false;
+    std::vector<int64> shape;
+};
+
+//! The text that follows `key:` in a Python dictionary, to the dictionary's end.
+ByteView valueOf(ByteView dictionary, const char* key)
+{
+    const size_t colon = dictionary.find(':', dictionary.find(key));
+    if (colon == ByteView::npos)
+        CV_Error_(Error::StsParseError, ("the header has no '%s'", key));
+    dictionary.remove_prefix(colon + 1);
+    skip(dictionary, WHITE_SPACE);
+    return dictionary;
+}
+
+void parseElementType(ByteView text, Header& header)
+{
+    skip(text, "'\"");
+    const ByteView name = text.substr(0, text.find_first_of("'\""));
+    for (const char order : {'<', '>'})
+        for (const int depth : {CV_16F, CV_32F, CV_64F})
+            if (name == format("%cf%d", order, static_cast<int>(CV_ELEM_SIZE1(depth))))
+            {
+                header.depth = depth;
+                header.order = order == '<' ? ByteOrder::Little : ByteOrder::Big;
+                return;
+            }
+    CV_Error_(Error::StsParseError, ("the array's type is '%s', but must be float16, float32 or float64",
+                                     std::string(name.substr(0, 8)).c_str()));
+}
+
+bool parseBool(ByteView text)
+{
+    const bool value = text.substr(0, 4) == "True";
+    if (!value && text.substr(0, 5) != "False")
+        CV_Error(Error::StsParseError, "the header has no valid 'fortran_order'");
+    return value;
+}
+
+std::vector<int64> parseShape(ByteView text)
+{
+    constexpr size_t maxDimensions = 64; // NumPy's own limit.
+    std::vector<int64> shape;
+    skip(text, "( ");
+    while (text.substr(0, 1) != ")")
+    {
+        if (shape.size() == maxDimensions)
+            CV_Error(Error::StsParseError, "the header has no valid 'shape'");
+        shape.push_back(takeDecimal(text, "'shape'"));
+        skip(text, "L, "); // Python 2 ends long integers with L.
+    }
+    return shape;
+}
+
+Header takeHeader(ByteView& bytes)
+{
+    if (take(bytes, SIGNATURE.size()) != SIGNATURE)
+        CV_Error(Error::StsParseError, "not a NumPy .npy file");
+    const int version = static_cast<uchar>(take(bytes, 2)[0]);
+    if (version < 1 || version > 3)
+        CV_Error_(Error::StsParseError, ("the .npy version is %d, but must be 1, 2 or 3", version));
+    const size_t length = takeUnsigned(bytes, version == 1 ? 2 : 4, ByteOrder::Little);
+    const ByteView dictionary = take(bytes, length);
+
+    Header header;
+    parseElementType(valueOf(dictionary, "descr"), header);
+    header.fortranOrder = parseBool(valueOf(dictionary, "fortran_order"));
+    header.shape = parseShape(valueOf(dictionary, "shape"));
+    return header;
+}
+
+[[noreturn]] void refuseShape(const std::vector<int64>& shape, int channels)
+{
+    std::string sides;
+    for (const int64 side : shape)
+        sides += (sides.empty() ? "" : ", ") + std::to_string(side);
+    CV_Error_(Error::StsParseError, ("the array's shape is (%s), but %s flow is (H, W, %d) or (%d, H, W)",
+                                     sides.c_str(), channels == 2 ? "optical" : "scene", channels, channels));
+}
+
+//! `planes` holds the channels one below the other.
+Mat interleave(const Mat& planes, int channels)
+{
+    const int height = planes.rows / channels;
+    std::vector<Mat> parts(channels);
+    for (int c = 0; c < channels; c++)
+        parts[c] = planes.rowRange(c * height, (c + 1) * height);
+    Mat field;
+    merge(parts, field);
+    return field;
+}
+
+} // namespace
+
+Mat decodeNpy(ByteView bytes, int channels)
+{
+    const Header header = takeHeader(bytes);
+    std::vector<int64> shape = header.shape;
+    if (shape.size() == 4 && shape[0] == 1) // A network's batch of one.
+        shape.erase(shape.begin());
+    if (shape.size() != 3 || (shape[0] != channels && shape[2] != channels))
+        refuseShape(header.shape, channels);
+
+    // Fortran order is C order with the axes reversed.
+    const bool channelsLast = shape[2] == channels;
+    const bool planar = channelsLast == header.fortranOrder;
+    Size size = channelsLast ? checkedSize(shape[1], shape[0]) : checkedSize(shape[2], shape[1]);
+    if (header.fortranOrder)
+        std::swap(size.width, size.height);
+
+    Mat field = planar
+                    ? loadMatrix(bytes, Size(size.width, size.height * channels), header.depth, header.order)
+                    : loadMatrix(bytes, size, CV_MAKETYPE(header.depth, channels), header.order);
+    field.convertTo(field, CV_32F);
+    if (planar)
+        field = interleave(field, channels);
+    return header.fortranOrder ? Mat(field.t()) : field;
+}
+
+Bytes encodeNpy(const Mat& flow)
+{
+    // NumPy aligns the data to 64 bytes, and every shape fits in twice that.
+    constexpr size_t dataOffset = 128;
+    constexpr uchar headerLength = dataOffset - SIGNATURE.size() - 4;
+    std::string header(SIGNATURE);
+    header += {1, 0, headerLength, 0}; // Version 1.0, then the length as 16 bits.
+    header += format("{'descr': '<f4', 'fortran_order': False, 'shape': (%d, %d, %d), }", flow.rows,
+                     flow.cols, flow.channels());
+    header.resize(dataOffset, ' ');
+    header.back() = '\n';
+
+    Bytes bytes(header.begin(), header.end());
+    appendMatrix(bytes, flow);
+    return bytes;
+}
+
+} // namespace cv::xflow::io
