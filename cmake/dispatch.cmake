@@ -5,10 +5,6 @@ set(XFLOW_AVX2_FEATURES SSE3 SSSE3 SSE4_1 POPCNT SSE4_2 FP16 FMA3 AVX AVX2)
 set(XFLOW_AVX2_FLAGS -mavx2 -mfma -mf16c -mpopcnt)
 set(XFLOW_AVX512_SKX_FEATURES ${XFLOW_AVX2_FEATURES} AVX_512F AVX512_COMMON AVX512_SKX)
 set(XFLOW_AVX512_SKX_FLAGS ${XFLOW_AVX2_FLAGS} -mavx512f -mavx512cd -mavx512vl -mavx512bw -mavx512dq)
-if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
-  # GCC 12 warns about the undefined vectors in its own AVX-512 header.
-  list(APPEND XFLOW_AVX512_SKX_FLAGS -Wno-uninitialized -Wno-maybe-uninitialized)
-endif()
 
 function(xflow_generate_cpu_config baseline modes)
   set(text "#ifndef CV_ENABLE_INTRINSICS\n#define CV_ENABLE_INTRINSICS\n#endif\n")

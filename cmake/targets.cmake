@@ -21,6 +21,13 @@ function(xflow_configure_library)
     # Lets sqrt inline. Never fast-math: NaN and infinity mean "no data" here.
     target_compile_options(opencv_xflow PRIVATE -fno-math-errno)
   endif()
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+    # GCC 12 warns about the undefined vectors in its own AVX-512 header.
+    foreach(stem IN LISTS XFLOW_SIMD_STEMS)
+      set_property(SOURCE "${XFLOW_GENERATED_DIR}/${stem}.avx512_skx.cpp" APPEND PROPERTY
+        COMPILE_OPTIONS -Wno-uninitialized -Wno-maybe-uninitialized)
+    endforeach()
+  endif()
 endfunction()
 
 function(xflow_add_program target)
@@ -33,9 +40,6 @@ endfunction()
 
 # The folders are relative to the install prefix.
 function(xflow_add_app bin_dir lib_dir)
-  if(NOT XFLOW_APP_SOURCES)
-    return()
-  endif()
   xflow_add_program(xflow ${XFLOW_APP_SOURCES})
   target_include_directories(xflow PRIVATE "${XFLOW_ROOT}/apps/xflow")
   target_compile_definitions(xflow PRIVATE XFLOW_VERSION="${XFLOW_VERSION}")

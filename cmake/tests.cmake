@@ -44,10 +44,14 @@ function(xflow_complete_tests)
     target_precompile_headers(${target} REUSE_FROM xflow_test_support)
     set_target_properties(${target} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${XFLOW_BIN_DIR}")
 
-    # Tests call hidden functions, so they take the library's objects in place of the library.
-    target_sources(${target} PRIVATE $<TARGET_OBJECTS:xflow_test_support> $<TARGET_OBJECTS:opencv_xflow>)
+    # Tests call hidden functions, so they take the library's objects in place of the library. The linker
+    # keeps the first copy of an inline function, so the AVX objects go last, among the libraries.
+    set(objects $<TARGET_OBJECTS:opencv_xflow>)
+    set(avx "[.]avx[^/]*$")
+    target_sources(${target} PRIVATE $<FILTER:${objects},EXCLUDE,${avx}> $<TARGET_OBJECTS:xflow_test_support>)
     get_target_property(libraries ${target} LINK_LIBRARIES)
     list(REMOVE_ITEM libraries opencv_xflow)
-    set_target_properties(${target} PROPERTIES LINK_LIBRARIES "${libraries};Threads::Threads")
+    set_property(TARGET ${target} PROPERTY
+      LINK_LIBRARIES $<FILTER:${objects},INCLUDE,${avx}> ${libraries} Threads::Threads)
   endforeach()
 endfunction()
