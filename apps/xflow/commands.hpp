@@ -1,0 +1,25 @@
+// SPDX-License-Identifier: Apache-2.0
+#ifndef XFLOW_APP_COMMANDS_HPP
+#define XFLOW_APP_COMMANDS_HPP
+
+#include "arguments.hpp"
+
+namespace app {
+
+struct Command
+{
+    std::string name;
+    std::string operands; //!< What follows the name in the usage line.
+    std::string summary;
+    Options options;
+    void (*run)(const Arguments& arguments); //!< Throws on failure.
+};
+
+Command flowCommand();
+Command evalCommand();
+Command convertCommand();
+Command devicesCommand();
+
+} // namespace app
+
+#endif

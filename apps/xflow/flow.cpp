@@ -1,0 +1,98 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "color_picture.hpp"
+#include "commands.hpp"
+#include "hardware.hpp"
+#include "inputs.hpp"
+#include "messages.hpp"
+#include "methods.hpp"
+#include "score.hpp"
+
+#include <optional>
+
+namespace app {
+namespace {
+
+struct Flows
+{
+    cv::Mat forward, backward;
+};
+
+Flows compute(cv::xflow::DenseFlow& method, const cv::Mat& first, const cv::Mat& second,
+              const Arguments& arguments)
+{
+    // UMat results let BACKEND_AUTO take the GPU. The frames stay on the host, so that a failed upload is the
+    // library's to fall back from.
+    cv::UMat forward, backward;
+    try
+    {
+        if (arguments.has("--backward"))
+            method.calcBidirectional(first, second, forward, backward);
+        else
+            method.calc(first, second, forward);
+    }
+    catch (const cv::Exception& error)
+    {
+        // Settings that are good one by one may still not go together.
+        if (error.code == cv::Error::StsOutOfRange && arguments.has("--set"))
+            throw UsageError(causeOf(error));
+        throw;
+    }
+    Flows flows;
+    forward.copyTo(flows.forward);
+    backward.copyTo(flows.backward);
+    return flows;
+}
+
+void run(const Arguments& arguments)
+{
+    const std::vector<std::string> frames = arguments.operands({"the first image", "the second image"});
+    const std::string forwardPath = arguments.require("-o");
+    const std::string backwardPath = arguments.get("--backward"), truthPath = arguments.get("--truth");
+    const cv::Ptr<cv::xflow::DenseFlow> method = createMethod(arguments);
+    method->setBackend(selectHardware(arguments));
+
+    Outputs outputs({frames[0], frames[1], truthPath});
+    outputs.declareFlow(forwardPath);
+    if (!backwardPath.empty())
+        outputs.declareFlow(backwardPath);
+    ColorPicture picture(arguments, outputs);
+
+    const cv::Mat first = readImage(frames[0]), second = readImage(frames[1]);
+    requireSameSize(frames[0], first, frames[1], second);
+    cv::Mat truth;
+    if (!truthPath.empty())
+    {
+        truth = cv::xflow::readFlow(truthPath);
+        requireSameSize(frames[0], first, truthPath, truth);
+    }
+
+    const Flows flows = compute(*method, first, second, arguments);
+    std::optional<cv::xflow::FlowError> error;
+    if (!truth.empty())
+        error = score(flows.forward, truth, truthPath);
+
+    outputs.stageFlow(forwardPath, flows.forward);
+    if (!backwardPath.empty())
+        outputs.stageFlow(backwardPath, flows.backward);
+    picture.stage(flows.forward);
+    outputs.commit();
+
+    report(cv::format("wrote '%s', %dx%d, computed on %s", forwardPath.c_str(), first.cols, first.rows,
+                      describeBackend(method->getLastBackend()).c_str()));
+    if (error)
+        printScore(*error);
+}
+
+} // namespace
+
+Command flowCommand()
+{
+    const Options files = {
+        {"-o", "OUT", "the flow from A to B: .flo, .png (KITTI), .pfm or .npy", "--output"},
+        {"--backward", "OUT", "also write the flow from B to A"},
+        {"--truth", "FILE", "score the flow against this true flow"}};
+    return {"flow", "A B -o OUT", "Compute the optical flow from one image to another.",
+            files + ColorPicture::options() + methodOptions() + hardwareOptions(), run};
+}
+
+} // namespace app

@@ -1,0 +1,48 @@
+// SPDX-License-Identifier: Apache-2.0
+#ifndef XFLOW_APP_MESSAGES_HPP
+#define XFLOW_APP_MESSAGES_HPP
+
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+namespace app {
+
+//! A wrong call, exit status 2. Any other exception is a failed job, exit status 1.
+class UsageError : public std::runtime_error
+{
+public:
+    using std::runtime_error::runtime_error;
+};
+
+//! Prints one line on standard error.
+void report(std::string message);
+
+//! What went wrong, without cv::Exception's version, source file and function.
+std::string causeOf(const std::exception& error);
+
+std::string quote(const std::string& text);
+
+//! "a, b or c", from the `name` of each item.
+template <typename Item>
+std::string listNames(const std::vector<Item>& items)
+{
+    std::string list;
+    for (size_t i = 0; i < items.size(); i++)
+        list.append(i == 0 ? "" : i + 1 < items.size() ? ", " : " or ").append(items[i].name);
+    return list;
+}
+
+//! The item called `name`, or a UsageError that lists the choices. `kind` is a word such as "preset".
+template <typename Item>
+const Item& choose(const std::vector<Item>& items, const std::string& name, const char* kind)
+{
+    for (const Item& item : items)
+        if (name == item.name)
+            return item;
+    throw UsageError(std::string("unknown ") + kind + " " + quote(name) + "; use " + listNames(items));
+}
+
+} // namespace app
+
+#endif

@@ -1,0 +1,19 @@
+// SPDX-License-Identifier: Apache-2.0
+#ifndef XFLOW_APP_SCORE_HPP
+#define XFLOW_APP_SCORE_HPP
+
+#include <opencv2/xflow.hpp>
+
+#include <string>
+
+namespace app {
+
+//! evaluateFlow(), but a score over no pixels is an error that names `truthPath`.
+cv::xflow::FlowError score(cv::InputArray estimate, cv::InputArray truth, const std::string& truthPath);
+
+void printScore(const cv::xflow::FlowError& error);
+void printScoreAsJson(const cv::xflow::FlowError& error);
+
+} // namespace app
+
+#endif
