@@ -103,14 +103,17 @@ Options hardwareOptions()
 {
     return {{"--backend", "NAME", listNames(backends()) + " (default: auto, which is a GPU if there is one)"},
             {"--device", "N", "an OpenCL device, by its index in 'xflow devices'"},
-            {"--threads", "N", "CPU threads (default: one per core)"}};
+            {"--threads", "N", "the most CPU threads to use (default: one per core)"}};
 }
 
 Backend selectHardware(const Arguments& arguments)
 {
-    constexpr int maxThreads = 1024;
     if (arguments.has("--threads"))
-        cv::setNumThreads(parseInteger("--threads", arguments.get("--threads"), 1, maxThreads));
+    {
+        // TBB prints a warning when asked for more threads than there are cores.
+        const int threads = parseInteger("--threads", arguments.get("--threads"), 1, INT_MAX);
+        cv::setNumThreads(std::min(threads, cv::getNumberOfCPUs()));
+    }
 
     const Backend backend = choose(backends(), arguments.get("--backend", "auto"), "backend").value;
     const bool isNamed = arguments.has("--device");
