@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "precomp.hpp"
 
+#include "common/grey.hpp"
 #include "opencv2/xflow/flow_tools.hpp"
 #include "tools/flow_field.hpp"
 
@@ -54,6 +55,7 @@ FlowError evaluateFlow(InputArray estimate, InputArray truth, InputArray mask)
         if (scored.type() != CV_8UC1)
             CV_Error_(Error::StsUnsupportedFormat,
                       ("mask is %s, but must be CV_8UC1", typeToString(scored.type()).c_str()));
+        checkTwoDimensions(scored, "mask");
         checkSameSize(scored, "mask", expected, "truth");
     }
 

@@ -30,7 +30,7 @@ The result may be a view, and a UMat cannot be written while a view of it lives.
 */
 Mat flowField(InputArray flow, const char* name, int channels = 2);
 
-void checkSameSize(InputArray a, const char* nameA, InputArray b, const char* nameB);
+void checkTwoDimensions(InputArray array, const char* name);
 
 //! Calls `body(y)` for every row, on as many threads as the size is worth.
 template <typename Body>

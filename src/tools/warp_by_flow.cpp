@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "precomp.hpp"
 
+#include "common/grey.hpp"
 #include "opencv2/xflow/flow_tools.hpp"
 #include "tools/flow_field.hpp"
 
@@ -86,6 +87,7 @@ Mat warp(const Mat& image, const Mat& flow)
 
 void warpByFlow(InputArray image1, InputArray flow, OutputArray dst)
 {
+    checkTwoDimensions(image1, "image1");
     checkSameSize(image1, "image1", flow, "flow");
     // A buffer of its own, because dst may overlap either input.
     const Mat warped = warp(image1.getMat(), flowField(flow, "flow"));
