@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "test_precomp.hpp"
 
-#include "flow_checks.hpp"
+#include "support/checks.hpp"
 
 #include <filesystem>
 #include <fstream>
@@ -129,13 +129,13 @@ TEST_P(FlowFormat, ReadErrorsNameTheFileAndTheCause)
 {
     const std::string file = path("bad" + GetParam()), whole = encode(GetParam(), sampleField());
     const auto read = [&] { readFlow(file); };
-    EXPECT_TRUE(throwsWith(read, {file, "No such file"}));
+    EXPECT_TRUE(isRefused(read, {file, "No such file"}));
     std::ofstream(file, std::ios::binary) << "";
-    EXPECT_TRUE(throwsWith(read, {file, "empty"}));
+    EXPECT_TRUE(isRefused(read, {file, "empty"}));
     std::ofstream(file, std::ios::binary) << whole.substr(0, whole.size() - 1);
-    EXPECT_TRUE(throwsWith(read, {file, "truncated"}));
+    EXPECT_TRUE(isRefused(read, {file, "truncated"}));
     std::ofstream(file, std::ios::binary) << "This is a line of plain text.\n";
-    EXPECT_TRUE(throwsWith(read, {file, "not a"}));
+    EXPECT_TRUE(isRefused(read, {file, "not a"}));
 }
 
 INSTANTIATE_TEST_CASE_P(All, FlowFormat, testing::Values(".flo"s, ".png"s, ".pfm"s, ".npy"s));
@@ -144,10 +144,10 @@ TEST_F(FlowFiles, AFailedWriteLeavesTheOldFile)
 {
     const std::string file = path("old.png");
     writeFlow(file, sampleField());
-    EXPECT_TRUE(throwsWith([&] { writeFlow(file, flowRow({{0, -512.5f}})); }, {file, "-512.5", "512 px"}));
-    EXPECT_TRUE(throwsWith([&] { writeFlow(file, Mat()); }, {file, "empty"}));
-    EXPECT_TRUE(throwsWith([&] { writeFlow(file, Mat::zeros(2, 2, CV_8UC2)); }, {file, "CV_8UC2"}));
-    EXPECT_TRUE(throwsWith([&] { writeFlow(file, sampleField(3)); }, {file, ".pfm or .npy"}));
+    EXPECT_TRUE(isRefused([&] { writeFlow(file, flowRow({{0, -512.5f}})); }, {file, "-512.5", "512 px"}));
+    EXPECT_TRUE(isRefused([&] { writeFlow(file, Mat()); }, {file, "empty"}));
+    EXPECT_TRUE(isRefused([&] { writeFlow(file, Mat::zeros(2, 2, CV_8UC2)); }, {file, "CV_8UC2"}));
+    EXPECT_TRUE(isRefused([&] { writeFlow(file, sampleField(3)); }, {file, ".pfm or .npy"}));
     EXPECT_TRUE(sameValues(sampleField(), readFlow(file)));
     EXPECT_EQ(1, fileCount());
 }
@@ -155,10 +155,9 @@ TEST_F(FlowFiles, AFailedWriteLeavesTheOldFile)
 TEST_F(FlowFiles, RefusesBadDestinations)
 {
     fs::create_directory(path("folder.flo"));
-    EXPECT_TRUE(throwsWith([&] { writeFlow(path("folder.flo"), sampleField()); }, {"not a regular file"}));
-    EXPECT_TRUE(
-        throwsWith([&] { writeFlow(path("no/a.flo"), sampleField()); }, {"no/a.flo", "No such file"}));
-    EXPECT_TRUE(throwsWith([&] { writeFlow(path("a.txt"), sampleField()); }, {"a.txt", ".flo, .png"}));
+    EXPECT_TRUE(isRefused([&] { writeFlow(path("folder.flo"), sampleField()); }, {"not a regular file"}));
+    EXPECT_TRUE(isRefused([&] { writeFlow(path("no/a.flo"), sampleField()); }, {"no/a.flo", "No such file"}));
+    EXPECT_TRUE(isRefused([&] { writeFlow(path("a.txt"), sampleField()); }, {"a.txt", ".flo, .png"}));
     EXPECT_EQ(1, fileCount());
 }
 
@@ -185,7 +184,7 @@ TEST_F(FlowFiles, SceneFlowRoundTrips)
         writeFlow(path(name), motion);
         EXPECT_TRUE(sameValues(expected, cv::xflow::readSceneFlow(path(name)))) << name;
     }
-    EXPECT_TRUE(throwsWith([&] { readFlow(path("a.npy")); }, {"(4, 3, 3)", "(H, W, 2)"}));
+    EXPECT_TRUE(isRefused([&] { readFlow(path("a.npy")); }, {"(4, 3, 3)", "(H, W, 2)"}));
 }
 
 TEST(FloFile, HasTheMiddleburyLayout)
@@ -199,11 +198,11 @@ TEST(FloFile, ChecksTheHeaderAgainstTheLength)
     const auto decodeSized = [](int width, int height) {
         return [=] { decode(".flo", "PIEH" + bytesOf(Mat(Vec2i(width, height))) + std::string(16, '\0')); };
     };
-    EXPECT_TRUE(throwsWith(decodeSized(25000, 25000), {"truncated", "5000000000"}));
-    EXPECT_TRUE(throwsWith(decodeSized(INT_MAX, INT_MAX), {"2147483647x2147483647"}));
-    EXPECT_TRUE(throwsWith(decodeSized(-1, -2), {"-1x-2"}));
-    EXPECT_TRUE(throwsWith(decodeSized(2, 0), {"2x0"}));
-    EXPECT_TRUE(throwsWith(decodeSized(1, 1), {"too long"}));
+    EXPECT_TRUE(isRefused(decodeSized(25000, 25000), {"truncated", "5000000000"}));
+    EXPECT_TRUE(isRefused(decodeSized(INT_MAX, INT_MAX), {"2147483647x2147483647"}));
+    EXPECT_TRUE(isRefused(decodeSized(-1, -2), {"-1x-2"}));
+    EXPECT_TRUE(isRefused(decodeSized(2, 0), {"2x0"}));
+    EXPECT_TRUE(isRefused(decodeSized(1, 1), {"too long"}));
 }
 
 TEST(KittiFile, HasTheDevkitsCodes)
@@ -221,11 +220,11 @@ TEST(KittiFile, RefusesPicturesAndImpossibleSizes)
     {
         std::vector<uchar> png;
         imencode(".png", Mat::zeros(2, 2, type), png);
-        EXPECT_TRUE(throwsWith([&] { cv::xflow::decodeFlow(".png", png); }, {"16-bit RGB"}));
+        EXPECT_TRUE(isRefused([&] { cv::xflow::decodeFlow(".png", png); }, {"16-bit RGB"}));
     }
     const std::string huge =
         encode(".png", sampleField()).replace(16, 8, bytesOf(Mat(Vec2i(20000, 20000)), true));
-    EXPECT_TRUE(throwsWith([&] { decode(".png", huge); }, {"too short", "20000x20000"}));
+    EXPECT_TRUE(isRefused([&] { decode(".png", huge); }, {"too short", "20000x20000"}));
 }
 
 TEST(PfmFile, IsWrittenBottomUpWithAZeroChannel)
@@ -251,7 +250,7 @@ TEST(PfmFile, OneChannelIsHorizontalFlow)
 {
     const std::string file = "Pf\n2 1\n-1\n" + bytesOf(Mat(Vec2f(5, -6)));
     EXPECT_TRUE(sameValues(flowRow({{5, 0}, {-6, 0}}), decode(".pfm", file)));
-    EXPECT_TRUE(throwsWith([&] { decode(".pfm", file, 3); }, {"1 channel"}));
+    EXPECT_TRUE(isRefused([&] { decode(".pfm", file, 3); }, {"1 channel"}));
 }
 
 TEST(PfmFile, RefusesBadHeaders)
@@ -263,7 +262,7 @@ TEST(PfmFile, RefusesBadHeaders)
                                                          {"PF\n20000 20000\n-1\n", "truncated"},
                                                          {"Pf\n1 1\n-1\n", "too long"}};
     for (const auto& bad : cases)
-        EXPECT_TRUE(throwsWith([&] { decode(".pfm", bad.first + std::string(12, '\0')); }, {bad.second}));
+        EXPECT_TRUE(isRefused([&] { decode(".pfm", bad.first + std::string(12, '\0')); }, {bad.second}));
 }
 
 TEST(NpyFile, IsWrittenAsNumPyWritesIt)
@@ -305,13 +304,13 @@ TEST(NpyFile, RefusesOtherTypesAndShapes)
     const auto decodeAs = [](const char* type, const char* shape) {
         return [=] { decode(".npy", npyFile(type, false, shape, std::string(8, '\0'))); };
     };
-    EXPECT_TRUE(throwsWith(decodeAs("<i4", "1, 1, 2"), {"'<i4'", "float32"}));
-    EXPECT_TRUE(throwsWith(decodeAs("|O", "1, 1, 2"), {"'|O'"}));
-    EXPECT_TRUE(throwsWith(decodeAs("<f4", "1, 2"), {"(1, 2)", "(H, W, 2)"}));
-    EXPECT_TRUE(throwsWith(decodeAs("<f4", ""), {"()"}));
-    EXPECT_TRUE(throwsWith(decodeAs("<f4", "5, 4, 3, 2"), {"(5, 4, 3, 2)"}));
-    EXPECT_TRUE(throwsWith(decodeAs("<f4", "4294967297, 1, 2"), {"1x4294967297"}));
-    EXPECT_TRUE(throwsWith(decodeAs("<f8", "2, 20000, 20000"), {"truncated"}));
+    EXPECT_TRUE(isRefused(decodeAs("<i4", "1, 1, 2"), {"'<i4'", "float32"}));
+    EXPECT_TRUE(isRefused(decodeAs("|O", "1, 1, 2"), {"'|O'"}));
+    EXPECT_TRUE(isRefused(decodeAs("<f4", "1, 2"), {"(1, 2)", "(H, W, 2)"}));
+    EXPECT_TRUE(isRefused(decodeAs("<f4", ""), {"()"}));
+    EXPECT_TRUE(isRefused(decodeAs("<f4", "5, 4, 3, 2"), {"(5, 4, 3, 2)"}));
+    EXPECT_TRUE(isRefused(decodeAs("<f4", "4294967297, 1, 2"), {"1x4294967297"}));
+    EXPECT_TRUE(isRefused(decodeAs("<f8", "2, 20000, 20000"), {"truncated"}));
 }
 
 std::string foreignFile(const std::string& name)

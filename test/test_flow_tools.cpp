@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "test_precomp.hpp"
 
-#include "flow_checks.hpp"
+#include "support/checks.hpp"
 
 namespace opencv_test {
 namespace {
@@ -79,10 +79,10 @@ TEST(FlowToColor, TakesRoisAndUMatsInPlace)
 
 TEST(FlowToColor, RefusesBadArguments)
 {
-    EXPECT_TRUE(throwsWith([] { painted(Mat()); }, {"flow is empty"}));
-    EXPECT_TRUE(throwsWith([] { painted(Mat::zeros(2, 2, CV_32FC3)); }, {"CV_32FC3", "CV_32FC2"}));
-    EXPECT_TRUE(throwsWith([] { painted(flowRow({{1, 1}}), -1); }, {"maxLength is -1"}));
-    EXPECT_TRUE(throwsWith([] { painted(flowRow({{1, 1}}), NAN); }, {"maxLength"}));
+    EXPECT_TRUE(isRefused([] { painted(Mat()); }, {"flow is empty"}));
+    EXPECT_TRUE(isRefused([] { painted(Mat::zeros(2, 2, CV_32FC3)); }, {"CV_32FC3", "CV_32FC2"}));
+    EXPECT_TRUE(isRefused([] { painted(flowRow({{1, 1}}), -1); }, {"maxLength is -1"}));
+    EXPECT_TRUE(isRefused([] { painted(flowRow({{1, 1}}), NAN); }, {"maxLength"}));
 }
 
 TEST(WarpByFlow, PullsWholePixelsOfAnyType)
@@ -147,9 +147,9 @@ TEST(WarpByFlow, WorksInPlace)
 TEST(WarpByFlow, RefusesBadArguments)
 {
     const Mat flow = flowRow({{0, 0}, {0, 0}});
-    EXPECT_TRUE(throwsWith([&] { warped(Mat::zeros(2, 1, CV_8U), flow); }, {"1x2", "2x1"}));
-    EXPECT_TRUE(throwsWith([&] { warped(Mat(1, 2, CV_16F), flow); }, {"image1 is CV_16FC1"}));
-    EXPECT_TRUE(throwsWith([] { warped(Mat(), Mat()); }, {"empty"}));
+    EXPECT_TRUE(isRefused([&] { warped(Mat::zeros(2, 1, CV_8U), flow); }, {"1x2", "2x1"}));
+    EXPECT_TRUE(isRefused([&] { warped(Mat(1, 2, CV_16F), flow); }, {"image1 is CV_16FC1"}));
+    EXPECT_TRUE(isRefused([] { warped(Mat(), Mat()); }, {"empty"}));
 }
 
 TEST(EvaluateFlow, MeasuresDistanceAndAngle)
@@ -209,11 +209,10 @@ TEST(EvaluateFlow, HasTheSameBitsForAnyThreadCountAndStorage)
 TEST(EvaluateFlow, RefusesBadArguments)
 {
     const Mat flow = flowRow({{0, 0}, {0, 0}});
-    EXPECT_TRUE(throwsWith([&] { evaluateFlow(flow, flow.t()); }, {"estimate is 2x1", "truth is 1x2"}));
-    EXPECT_TRUE(throwsWith([&] { evaluateFlow(flow, Mat::zeros(1, 2, CV_32F)); }, {"truth is CV_32FC1"}));
-    EXPECT_TRUE(throwsWith([&] { evaluateFlow(flow, flow, Mat::zeros(1, 3, CV_8U)); }, {"mask is 3x1"}));
-    EXPECT_TRUE(
-        throwsWith([&] { evaluateFlow(flow, flow, Mat::zeros(1, 2, CV_32F)); }, {"mask is CV_32FC1"}));
+    EXPECT_TRUE(isRefused([&] { evaluateFlow(flow, flow.t()); }, {"estimate is 2x1", "truth is 1x2"}));
+    EXPECT_TRUE(isRefused([&] { evaluateFlow(flow, Mat::zeros(1, 2, CV_32F)); }, {"truth is CV_32FC1"}));
+    EXPECT_TRUE(isRefused([&] { evaluateFlow(flow, flow, Mat::zeros(1, 3, CV_8U)); }, {"mask is 3x1"}));
+    EXPECT_TRUE(isRefused([&] { evaluateFlow(flow, flow, Mat::zeros(1, 2, CV_32F)); }, {"mask is CV_32FC1"}));
 }
 
 } // namespace

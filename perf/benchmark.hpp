@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: Apache-2.0
+#ifndef OPENCV_XFLOW_PERF_BENCHMARK_HPP
+#define OPENCV_XFLOW_PERF_BENCHMARK_HPP
+
+// A benchmark is a row of a speed table: our code and a peer, timed in the same run.
+
+#include "report.hpp"
+#include "support/environment.hpp"
+#include "support/scenes.hpp"
+
+#include <functional>
+
+namespace opencv_test {
+
+//! Loads the inputs and returns the call to time.
+using Setup = std::function<std::function<void()>()>;
+
+struct Benchmark
+{
+    std::string name; //!< As in "dis_fast_1920x1080".
+    Backend backend;
+    bool isPeer;
+    bool isSlow; //!< Takes seconds, so it is run once.
+    Setup setup;
+};
+void PrintTo(const Benchmark& benchmark, std::ostream* out);
+
+struct Benchmarks : std::vector<Benchmark>
+{
+    //! `peer` may be empty.
+    void add(const std::string& name, Size size, Backend backend, const Setup& ours, const Setup& peer,
+             bool isPeerSlow = false);
+};
+
+std::string benchmarkName(const testing::TestParamInfo<Benchmark>& info);
+
+class Speed : public perf::TestBaseWithParam<Benchmark>
+{
+};
+
+//! "CPU, 2 threads, AVX2" or "OpenCL, " and the device's name.
+std::string hardwareName(Backend backend);
+
+//! The benchmark frames, grey, resized cubically: Sintel's cave_2 from XFLOW_DATA, or else a moving texture.
+FlowCase benchmarkFrames(Size size);
+
+using FlowFactory = std::function<Ptr<DenseOpticalFlow>()>;
+
+//! Times calc() with Mats on the CPU, or with UMats that are already on the device.
+Setup flowSetup(const FlowFactory& create, Size size, Backend backend);
+
+} // namespace opencv_test
+
+#endif

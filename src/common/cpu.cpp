@@ -1,0 +1,73 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "precomp.hpp"
+
+#include "common/cpu.hpp"
+
+namespace cv::xflow {
+namespace {
+
+#if CV_SSE2
+class DenormalsFlushed
+{
+public:
+    DenormalsFlushed() { _mm_setcsr(saved | FLUSH_RESULTS | FLUSH_OPERANDS); }
+    ~DenormalsFlushed() { _mm_setcsr(saved); }
+
+private:
+    static constexpr unsigned FLUSH_RESULTS = 0x8000, FLUSH_OPERANDS = 0x40;
+    unsigned saved = _mm_getcsr();
+};
+#else
+struct DenormalsFlushed
+{
+};
+#endif
+
+} // namespace
+
+std::vector<Isa> availableIsas()
+{
+    std::vector<Isa> isas = {Isa::Baseline};
+#ifdef CV_CPU_DISPATCH_COMPILE_AVX2
+    if (checkHardwareSupport(CV_CPU_AVX2) && checkHardwareSupport(CV_CPU_FMA3))
+        isas.push_back(Isa::Avx2);
+#endif
+#ifdef CV_CPU_DISPATCH_COMPILE_AVX512_SKX
+    if (checkHardwareSupport(CV_CPU_AVX512_SKX))
+        isas.push_back(Isa::Avx512);
+#endif
+    return isas;
+}
+
+void parallelStripes(int count, int grain, const std::function<void(Range)>& body)
+{
+    const int stripes = std::max(1, std::min(getNumThreads(), count / grain));
+    const auto boundary = [&](int stripe) { return static_cast<int>(int64(count) * stripe / stripes); };
+    const auto run = [&](const Range& range) {
+        [[maybe_unused]] const DenormalsFlushed flushed;
+        body(Range(boundary(range.start), boundary(range.end)));
+    };
+    if (stripes == 1)
+        run(Range(0, 1));
+    else
+        parallel_for_(Range(0, stripes), run);
+}
+
+void parallelTiles(Size size, int tileWidth, int minRows, const std::function<void(Rect)>& body)
+{
+    // Tasks get equal runs of pixels, counted column after column, as the last column may be narrow.
+    const auto runColumns = [&](Range pixels) {
+        for (int left = 0; left < size.width; left += tileWidth)
+        {
+            const int width = std::min(tileWidth, size.width - left);
+            const auto rowOf = [&](int pixel) {
+                return std::min(std::max(pixel - left * size.height, 0) / width, size.height);
+            };
+            if (rowOf(pixels.start) < rowOf(pixels.end))
+                body(Rect(left, rowOf(pixels.start), width, rowOf(pixels.end) - rowOf(pixels.start)));
+        }
+    };
+    parallelStripes(size.area(), minRows * std::min(tileWidth, size.width), runColumns);
+}
+
+} // namespace cv::xflow

@@ -1,0 +1,59 @@
+// SPDX-License-Identifier: Apache-2.0
+#ifndef OPENCV_XFLOW_COMMON_CPU_HPP
+#define OPENCV_XFLOW_COMMON_CPU_HPP
+
+// How a CPU stage runs: in which instruction set, and on how many threads.
+
+#include "opencv2/core.hpp"
+
+#include <functional>
+
+namespace cv::xflow {
+
+enum class Isa
+{
+    Baseline,
+    Avx2,
+    Avx512
+};
+
+//! The instruction sets that this build has and this processor runs, the widest last.
+std::vector<Isa> availableIsas();
+
+#ifdef CV_CPU_DISPATCH_COMPILE_AVX2
+#define XFLOW_IF_AVX2(isa, function) (isa) == Isa::Avx2 ? opt_AVX2::function:
+#else
+#define XFLOW_IF_AVX2(isa, function)
+#endif
+#ifdef CV_CPU_DISPATCH_COMPILE_AVX512_SKX
+#define XFLOW_IF_AVX512(isa, function) (isa) == Isa::Avx512 ? opt_AVX512_SKX::function:
+#else
+#define XFLOW_IF_AVX512(isa, function)
+#endif
+
+//! A *.simd.hpp function as compiled for `isa`. CV_CPU_DISPATCH would not let tests reach the narrower ones.
+#define XFLOW_SIMD(isa, function)                                                                            \
+    (static_cast<void>(isa),                                                                                 \
+     XFLOW_IF_AVX512(isa, function) XFLOW_IF_AVX2(isa, function) cpu_baseline::function)
+
+/** Cuts `count` items into at most one stripe a thread, each of at least `grain` items, and runs them.
+
+Denormal floats are flushed to zero meanwhile: diffusion into flat areas makes many, and they are slow.
+*/
+void parallelStripes(int count, int grain, const std::function<void(Range)>& body);
+
+/** Cuts an image into columns of `tileWidth`, and shares their rows out evenly among the threads.
+
+For stages that work down a column and pay for a halo at each cut: a task gets at least `minRows` rows.
+*/
+void parallelTiles(Size size, int tileWidth, int minRows, const std::function<void(Rect)>& body);
+
+//! The grain, in rows, that gives a task `pixels` pixels.
+inline int rowsFor(int pixels, int cols)
+{
+    return divUp(pixels, cols);
+}
+
+} // namespace cv::xflow
+
+#endif

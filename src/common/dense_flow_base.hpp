@@ -1,0 +1,77 @@
+// SPDX-License-Identifier: Apache-2.0
+#ifndef OPENCV_XFLOW_COMMON_DENSE_FLOW_BASE_HPP
+#define OPENCV_XFLOW_COMMON_DENSE_FLOW_BASE_HPP
+
+#include "common/configurable.hpp"
+#include "common/flow_driver.hpp"
+#include "opencv2/xflow/dense_flow.hpp"
+
+namespace cv::xflow {
+
+//! Implements DenseFlow. A method adds its settings' accessors and FlowMethod::makeEngine.
+template <typename Interface, typename Params>
+class DenseFlowBase : public Configurable<Interface, Params>, protected FlowMethod
+{
+public:
+    explicit DenseFlowBase(const Params& initial)
+        : Configurable<Interface, Params>(initial), driver(*this, this->params)
+    {}
+
+    void calc(InputArray I0, InputArray I1, InputOutputArray flow) override
+    {
+        const Lock lock(this->mutex);
+        driver.calc(I0, I1, flow, nullptr);
+    }
+
+    void calcBidirectional(InputArray I0, InputArray I1, InputOutputArray forward,
+                           InputOutputArray backward) override
+    {
+        const Lock lock(this->mutex);
+        driver.calc(I0, I1, forward, &backward);
+    }
+
+    bool calcNext(InputArray frame, InputOutputArray flow) override
+    {
+        const Lock lock(this->mutex);
+        return driver.calcNext(frame, flow);
+    }
+
+    void clear() override
+    {
+        const Lock lock(this->mutex);
+        driver.endVideo();
+    }
+
+    void collectGarbage() override
+    {
+        const Lock lock(this->mutex);
+        driver.releaseMemory();
+    }
+
+    Backend getLastBackend() const override
+    {
+        const Lock lock(this->mutex);
+        return driver.lastBackend();
+    }
+
+    XFLOW_SETTING(bool, UseInitialFlow, useInitialFlow)
+
+    void setInputRange(double black, double white) override
+    {
+        checkInputRange({black, white});
+        this->set(&Params::inputRange, InputRange{black, white});
+    }
+
+    void resetInputRange() override { this->set(&Params::inputRange, InputRange()); }
+
+private:
+    using Lock = typename Configurable<Interface, Params>::Lock;
+
+    void onSettingsChanged() override { driver.forgetPrepared(); }
+
+    FlowDriver driver;
+};
+
+} // namespace cv::xflow
+
+#endif

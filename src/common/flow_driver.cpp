@@ -1,0 +1,164 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "precomp.hpp"
+
+#include "common/flow_driver.hpp"
+
+namespace cv::xflow {
+namespace {
+
+constexpr int NO_SLOT = -1;
+
+bool overlap(InputArray a, InputArray b)
+{
+    if (a.getObj() == b.getObj())
+        return true;
+    if (a.empty() || b.empty() || a.kind() != b.kind())
+        return false;
+    return a.isMat() ? a.getMat().data == b.getMat().data
+                     : a.getUMat().u == b.getUMat().u && a.offset() == b.offset();
+}
+
+} // namespace
+
+Settings FlowParams::withCommonSettings(Settings own)
+{
+    own.insert(own.end(), {{"useInitialFlow", &useInitialFlow},
+                           {"inputBlack", &inputRange.black, -FLT_MAX, FLT_MAX},
+                           {"inputWhite", &inputRange.white, -FLT_MAX, FLT_MAX},
+                           {"backend", &backend, BACKEND_AUTO, BACKEND_OPENCL}});
+    return own;
+}
+
+void FlowParams::check() const
+{
+    if (inputRange.isSet())
+        checkInputRange(inputRange);
+}
+
+void FlowDriver::checkFlow(InputOutputArray flow, const char* name, Size size) const
+{
+    checkOutput(flow, name, size, CV_32FC2);
+    if (params.useInitialFlow && !flow.empty() &&
+        (flow.dims() > 2 || flow.size() != size || flow.type() != CV_32FC2))
+        CV_Error(Error::StsBadArg,
+                 format("the guess in %s is %s of %dx%d; it must be CV_32FC2 of %dx%d, or empty", name,
+                        typeToString(flow.type()).c_str(), flow.cols(), flow.rows(), size.width,
+                        size.height));
+}
+
+InputRange FlowDriver::rangeFor(int depth) const
+{
+    return !params.inputRange.isSet() && params.unitFloats && depth == CV_32F ? InputRange{0, 1}
+                                                                              : params.inputRange;
+}
+
+template <typename Side>
+void FlowDriver::prepare(FlowWorkspace<Side>& work, const typename Side::Image (&frames)[2],
+                         int readySlot) const
+{
+    if (!work.engine)
+        work.engine = method.makeEngine(work.side);
+    for (int slot = 0; slot < 2; slot++)
+    {
+        if (slot != readySlot && isMeasured(frames[slot].depth()))
+            work.side.grey.measure(slot, frames[slot]);
+    }
+    // Frames of different depths have no scale in common.
+    const bool shareRange = frames[0].depth() == frames[1].depth();
+    for (int slot = 0; slot < 2; slot++)
+    {
+        const int depth = frames[slot].depth();
+        if (slot != readySlot || isMeasured(depth))
+            work.engine->prepare(slot, work.side.grey.convert(slot, frames[slot], rangeFor(depth),
+                                                              shareRange ? 1 - slot : slot));
+    }
+}
+
+template <typename Side>
+void FlowDriver::estimate(FlowWorkspace<Side>& work, int slot, Size size, InputOutputArray flow) const
+{
+    using Image = typename Side::Image;
+    const Image guess = params.useInitialFlow ? work.side.input(flow, work.guess) : Image();
+    const bool wasEmpty = flow.empty();
+    try
+    {
+        const Image result = work.side.output(flow, size, CV_32FC2, work.flow);
+        work.engine->estimate(slot, guess, result);
+        work.side.deliver(result, flow);
+    }
+    catch (...)
+    {
+        // Otherwise a second attempt would take the unwritten memory for a guess.
+        if (wasEmpty)
+            flow.release();
+        throw;
+    }
+}
+
+void FlowDriver::calc(InputArray I0, InputArray I1, InputOutputArray forward,
+                      const _InputOutputArray* backward)
+{
+    checkImage(I0, "I0");
+    checkImage(I1, "I1");
+    checkSameSize(I0, "I0", I1, "I1");
+    const Size size = I0.size();
+    checkFlow(forward, backward != nullptr ? "forward" : "flow", size);
+    if (backward != nullptr)
+    {
+        checkFlow(*backward, "backward", size);
+        if (overlap(forward, *backward))
+            CV_Error(Error::StsBadArg, "forward and backward are the same array; they must be two");
+    }
+    method.checkCombination();
+
+    forgetPrepared();
+    const bool hasUMat =
+        I0.isUMat() || I1.isUMat() || forward.isUMat() || (backward != nullptr && backward->isUMat());
+    choice.run(params.backend, hasUMat, [&](const auto& work) {
+        prepare(*work, {work->side.input(I0, work->frames[0]), work->side.input(I1, work->frames[1])},
+                NO_SLOT);
+        estimate(*work, 0, size, forward);
+        if (backward != nullptr)
+            estimate(*work, 1, size, *backward);
+    });
+}
+
+bool FlowDriver::calcNext(InputArray frame, InputOutputArray flow)
+{
+    checkImage(frame, "frame");
+    const Size size = frame.size();
+    const bool hasLast = static_cast<bool>(video.fetch);
+    if (hasLast && size != video.size)
+        CV_Error(Error::StsUnmatchedSizes,
+                 format("frame is %dx%d but the one before was %dx%d; call clear() to start another video",
+                        size.width, size.height, video.size.width, video.size.height));
+    if (hasLast)
+        checkFlow(flow, "flow", size);
+    method.checkCombination();
+
+    choice.run(params.backend, frame.isUMat() || flow.isUMat(), [&](const auto& work) {
+        const int last = video.slot, next = 1 - last;
+        const bool isReady = video.isPrepared && video.holder == work.get();
+        forgetPrepared();
+        work->side.copyInput(frame, work->videoFrames[next]);
+        if (hasLast)
+        {
+            if (video.holder != work.get())
+                work->side.copyInput(video.fetch(), work->videoFrames[last]);
+            prepare(*work, work->videoFrames, isReady ? last : NO_SLOT);
+            estimate(*work, last, size, flow);
+        }
+        video = {size, next, work.get(), [work, next] { return work->side.toHost(work->videoFrames[next]); },
+                 hasLast};
+    });
+    return hasLast;
+}
+
+void FlowDriver::releaseMemory()
+{
+    if (video.fetch)
+        video = {video.size, video.slot, nullptr, [frame = video.fetch()] { return frame; }, false};
+    choice.release();
+}
+
+} // namespace cv::xflow

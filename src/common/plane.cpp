@@ -1,0 +1,75 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "precomp.hpp"
+
+#include "common/plane.hpp"
+
+#include <cstring>
+
+namespace cv::xflow {
+namespace {
+
+constexpr int CACHE_LINE = 64;
+
+//! An odd number of cache lines, so that neighbouring rows never compete for one cache set.
+int paddedLength(int elements, int elementSize)
+{
+    return (divUp(elements * elementSize, CACHE_LINE) | 1) * CACHE_LINE / elementSize;
+}
+
+template <typename T>
+void replicate(Plane<T> plane, Range rows, int border)
+{
+    for (int y = rows.start; y < rows.end; y++)
+    {
+        T* row = plane[y];
+        std::fill_n(row - border, border, row[0]);
+        std::fill_n(row + plane.cols, border, row[plane.cols - 1]);
+    }
+    const size_t bytes = (plane.cols + 2 * border) * sizeof(T);
+    for (int y = 1; y <= border; y++)
+    {
+        if (rows.start == 0)
+            std::memcpy(plane[-y] - border, plane[0] - border, bytes);
+        if (rows.end == plane.rows)
+            std::memcpy(plane[plane.rows - 1 + y] - border, plane[plane.rows - 1] - border, bytes);
+    }
+}
+
+} // namespace
+
+void Planes::create(Size newSize, int newCount, int depth, int border)
+{
+    if (newSize == size() && newCount == count() && depth == planes[0].depth() && border == borderWidth)
+        return;
+    planes.clear();
+    const int elementSize = CV_ELEM_SIZE1(depth);
+    const int left = static_cast<int>(alignSize(border, CACHE_LINE / elementSize));
+    const int cols = paddedLength(left + newSize.width + border + 2 * CACHE_LINE / elementSize, elementSize);
+    const int rows = newSize.height + 2 * border;
+    const Mat storage = Mat::zeros(rows * newCount, cols, depth);
+    for (int i = 0; i < newCount; i++)
+        planes.push_back(storage(Rect(Point(left, i * rows + border), newSize)));
+    borderWidth = border;
+}
+
+void Planes::replicateBorder(Range rows)
+{
+    for (const Mat& image : planes)
+    {
+        if (image.depth() == CV_16S)
+            replicate(Plane<short>(image), rows, borderWidth);
+        else
+            replicate(Plane<float>(image), rows, borderWidth);
+    }
+}
+
+ScratchRows::ScratchRows(int cols, int rows) : stride(paddedLength(cols + 2 * MAX_LANES, sizeof(float)))
+{
+    storage = Mat::zeros(rows + 1, static_cast<int>(stride), CV_32F);
+    first = storage.ptr<float>() + MAX_LANES;
+}
+
+// Out of line, so that no copy of Mat's destructor is compiled for an instruction set the CPU may lack.
+ScratchRows::~ScratchRows() = default;
+
+} // namespace cv::xflow

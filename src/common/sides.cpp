@@ -1,0 +1,105 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "precomp.hpp"
+
+#include "common/sides.hpp"
+
+#include <utility>
+
+namespace cv::xflow {
+
+Mat HostSide::input(InputArray array, Mat& staging)
+{
+    if (array.empty() || array.depth() != CV_64F)
+        return array.getMat();
+    copyInput(array, staging);
+    return staging;
+}
+
+void HostSide::copyInput(InputArray array, Mat& staging)
+{
+    array.getMat().convertTo(staging, array.depth() == CV_64F ? CV_32F : array.depth());
+}
+
+Mat HostSide::output(OutputArray array, Size size, int type, Mat& /*staging*/)
+{
+    array.create(size, type);
+    return array.getMat();
+}
+
+void HostSide::deliver(const Mat& /*written*/, OutputArray /*array*/) {}
+
+UMat DeviceSide::inPlace(InputArray array)
+{
+    if (!array.isUMat() || array.depth() == CV_64F)
+        return {};
+    UMat image = array.getUMat();
+    if (!device.canAddress(image))
+        return {};
+    usesBorrowedMemory = usesBorrowedMemory || image.u->tempUMat();
+    return image;
+}
+
+UMat DeviceSide::input(InputArray array, UMat& staging)
+{
+    UMat image = inPlace(array);
+    if (!image.empty() || array.empty())
+        return image;
+    copyInput(array, staging);
+    return staging;
+}
+
+void DeviceSide::copyInput(InputArray array, UMat& staging)
+{
+    const UMat image = inPlace(array);
+    if (!image.empty())
+    {
+        device.create(staging, image.size(), image.type());
+        device.copy(image, staging);
+        return;
+    }
+    Mat narrowed;
+    const Mat pixels = HostSide::input(array, narrowed);
+    device.create(staging, pixels.size(), pixels.type());
+    device.upload(pixels, staging);
+}
+
+UMat DeviceSide::output(OutputArray array, Size size, int type, UMat& staging)
+{
+    array.create(size, type);
+    UMat image = inPlace(array);
+    if (!image.empty())
+        return image;
+    device.create(staging, size, type);
+    return staging;
+}
+
+void DeviceSide::deliver(const UMat& written, OutputArray array)
+{
+    if (!array.isUMat() || array.getUMat().u != written.u)
+        device.download(written, array.getMat());
+}
+
+Mat DeviceSide::toHost(const UMat& image)
+{
+    Mat pixels(image.size(), image.type());
+    device.download(image, pixels);
+    return pixels;
+}
+
+void DeviceSide::settle()
+{
+    if (std::exchange(usesBorrowedMemory, false))
+        device.finish();
+}
+
+void checkOutput(OutputArray array, const char* name, Size size, int type)
+{
+    if (!array.isMat() && !array.isUMat())
+        CV_Error(Error::StsBadArg, format("%s must be a Mat or a UMat", name));
+    if ((array.fixedType() && array.type() != type) || (array.fixedSize() && array.size() != size))
+        CV_Error(Error::StsBadArg, format("%s is fixed as %dx%d %s; it must be able to hold %dx%d %s", name,
+                                          array.cols(), array.rows(), typeToString(array.type()).c_str(),
+                                          size.width, size.height, typeToString(type).c_str()));
+}
+
+} // namespace cv::xflow

@@ -1,0 +1,68 @@
+// SPDX-License-Identifier: Apache-2.0
+#ifndef OPENCV_XFLOW_COMMON_SIMD_HPP
+#define OPENCV_XFLOW_COMMON_SIMD_HPP
+
+// Universal intrinsics as the *.simd.hpp files use them. Everything here is local to the including file,
+// because each of those is compiled once for every instruction set.
+
+#include "common/plane.hpp"
+#include "opencv2/core/hal/intrin.hpp"
+
+namespace cv::xflow {
+namespace {
+
+#if CV_VERSION_MAJOR > 4 || CV_VERSION_MINOR >= 9
+// Newer OpenCVs drop the operators for named functions, in which the equations are hard to read.
+#define XFLOW_SIMD_OPERATOR(symbol, function)                                                                \
+    template <typename V>                                                                                    \
+    inline auto operator symbol(const V& a, const V& b)->decltype(function(a, b))                            \
+    {                                                                                                        \
+        return function(a, b);                                                                               \
+    }
+XFLOW_SIMD_OPERATOR(+, v_add)
+XFLOW_SIMD_OPERATOR(-, v_sub)
+XFLOW_SIMD_OPERATOR(*, v_mul)
+XFLOW_SIMD_OPERATOR(/, v_div)
+XFLOW_SIMD_OPERATOR(&, v_and)
+XFLOW_SIMD_OPERATOR(|, v_or)
+XFLOW_SIMD_OPERATOR(<, v_lt)
+XFLOW_SIMD_OPERATOR(<=, v_le)
+XFLOW_SIMD_OPERATOR(>, v_gt)
+XFLOW_SIMD_OPERATOR(>=, v_ge)
+XFLOW_SIMD_OPERATOR(==, v_eq)
+#undef XFLOW_SIMD_OPERATOR
+#endif
+
+constexpr int LANES = sizeof(v_float32) / sizeof(float);
+
+inline v_float32 splat(float value)
+{
+    return vx_setall_f32(value);
+}
+
+//! 0, 1, 2, ...
+inline v_float32 laneIndices()
+{
+    static const float INDICES[MAX_LANES] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    return vx_load(INDICES);
+}
+
+inline v_float32 clampLanes(const v_float32& value, const v_float32& low, const v_float32& high)
+{
+    return v_min(v_max(value, low), high);
+}
+
+inline v_float32 lerp(const v_float32& from, const v_float32& to, const v_float32& share)
+{
+    return v_fma(to - from, share, from);
+}
+
+inline v_float32 squaredLength(const v_float32& x, const v_float32& y)
+{
+    return v_fma(x, x, y * y);
+}
+
+} // namespace
+} // namespace cv::xflow
+
+#endif

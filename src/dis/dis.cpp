@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "precomp.hpp"
+
+#include "opencv2/xflow/dis.hpp"
+
+#include "common/dense_flow_base.hpp"
+#include "dis/schedule.hpp"
+#include "dis/stages.hpp"
+
+namespace cv::xflow {
+namespace dis {
+
+Params Params::preset(int preset)
+{
+    Params params;
+    switch (preset)
+    {
+    case DISFlow::PRESET_ULTRAFAST:
+        params.refinementIterations = 0;
+        break;
+    case DISFlow::PRESET_FAST:
+        break;
+    case DISFlow::PRESET_MEDIUM:
+        params.finestScale = 1;
+        break;
+    default:
+        refuseValue("preset", preset, "PRESET_ULTRAFAST, PRESET_FAST or PRESET_MEDIUM");
+    }
+    return params;
+}
+
+Settings Params::settings()
+{
+    return withCommonSettings({{"finestScale", &finestScale, 0, 15},
+                               {"patchSize", &patchSize, MIN_PATCH, MAX_PATCH},
+                               {"patchStride", &patchStride, 1, MAX_PATCH},
+                               {"gradientDescentIterations", &descentIterations, 0, 10000},
+                               {"variationalRefinementIterations", &refinementIterations, 0, 10000},
+                               {"variationalRefinementAlpha", &alpha, 0, 1e6},
+                               {"variationalRefinementDelta", &delta, 0, 1e6},
+                               {"variationalRefinementGamma", &gamma, 0, 1e6},
+                               {"useMeanNormalization", &useMeanNormalization},
+                               {"useSpatialPropagation", &useSpatialPropagation}});
+}
+
+Range Params::levelsFor(Size frame) const
+{
+    const double longSide = std::max(frame.width, frame.height),
+                 shortSide = std::min(frame.width, frame.height);
+    // About two patches along, and at least half a patch across.
+    const int coarsest = std::max(0, std::min(cvRound(std::log2(longSide / (2 * patchSize))),
+                                              cvFloor(std::log2(2 * shortSide / patchSize))));
+    return {std::min(finestScale, std::max(coarsest - 1, 0)), coarsest + 1};
+}
+
+} // namespace dis
+
+namespace {
+
+class DISFlowImpl final : public DenseFlowBase<DISFlow, dis::Params>
+{
+public:
+    using DenseFlowBase::DenseFlowBase;
+
+    XFLOW_SETTING(int, FinestScale, finestScale)
+    XFLOW_SETTING(int, PatchSize, patchSize)
+    XFLOW_SETTING(int, PatchStride, patchStride)
+    XFLOW_SETTING(int, GradientDescentIterations, descentIterations)
+    XFLOW_SETTING(int, VariationalRefinementIterations, refinementIterations)
+    XFLOW_SETTING(float, VariationalRefinementAlpha, alpha)
+    XFLOW_SETTING(float, VariationalRefinementDelta, delta)
+    XFLOW_SETTING(float, VariationalRefinementGamma, gamma)
+    XFLOW_SETTING(bool, UseMeanNormalization, useMeanNormalization)
+    XFLOW_SETTING(bool, UseSpatialPropagation, useSpatialPropagation)
+
+private:
+    std::unique_ptr<FlowEngine<Mat>> makeEngine(HostSide& /*side*/) const override
+    {
+        return std::make_unique<dis::Engine<dis::CpuStages>>(dis::CpuStages(availableIsas().back()), params);
+    }
+
+    std::unique_ptr<FlowEngine<UMat>> makeEngine(DeviceSide& side) const override
+    {
+        return std::make_unique<dis::Engine<dis::OpenCLStages>>(dis::OpenCLStages(side.device), params);
+    }
+
+    void checkCombination() const override
+    {
+        if (params.patchStride > params.patchSize)
+            refuseValue("patchStride", params.patchStride,
+                        format("at most patchSize, which is %d", params.patchSize));
+    }
+};
+
+} // namespace
+
+Ptr<DISFlow> DISFlow::create(int preset)
+{
+    return makePtr<DISFlowImpl>(dis::Params::preset(preset));
+}
+
+} // namespace cv::xflow

@@ -1,0 +1,83 @@
+// SPDX-License-Identifier: Apache-2.0
+#ifndef OPENCV_XFLOW_DIS_STAGES_HPP
+#define OPENCV_XFLOW_DIS_STAGES_HPP
+
+// The stages of DIS, twice under the same names. test/reference/dis.cpp says plainly what each computes.
+// A Level is an image of the pyramid. A Field is a flow (u, v) or a grid of patches (u, v, cost).
+
+#include "common/cpu.hpp"
+#include "common/plane.hpp"
+#include "dis/params.hpp"
+#include "ocl/device.hpp"
+
+namespace cv::xflow::dis {
+
+class CpuStages
+{
+public:
+    using Image = Mat;
+    using Level = Planes;
+    using Field = Planes;
+    struct Pyramid
+    {
+        std::vector<Level> levels;
+    };
+
+    explicit CpuStages(Isa instructionSet) : isa(instructionSet) {}
+
+    //! Fills in at least the levels of `wanted`.
+    void buildPyramid(const Mat& grey, Range wanted, const PatchGrid& grid, Pyramid& pyramid) const;
+    //! The first pass: patches start from the `coarser` level's flow or the full-size `guess`, if any.
+    void searchFromCoarser(const Level& I0, const Level& I1, const Field& coarser, const Mat& guess,
+                           const SearchPass& pass, Field& patches) const;
+    //! The second pass: patches start from their own or a neighbour's result of the first.
+    void searchFromNeighbours(const Level& I0, const Level& I1, const Field& previous, const SearchPass& pass,
+                              Field& patches) const;
+    void densify(const Level& I0, const Level& I1, const Field& patches, const PatchGrid& grid,
+                 Field& flow) const;
+    //! One fixed-point iteration.
+    void refine(const Level& I0, const Level& I1, const Field& flow, const RefineWeights& weights,
+                Field& refined) const;
+    void enlarge(const Field& flow, int level, const Mat& result) const;
+
+private:
+    Isa isa;
+};
+
+class OpenCLStages
+{
+public:
+    using Image = UMat;
+    using Level = UMat;
+    using Field = UMat;
+    struct Pyramid
+    {
+        UMat atlas; //!< The levels, one below the other, so that one launch can write them all.
+        std::vector<Level> levels;
+    };
+
+    explicit OpenCLStages(Device& owner);
+
+    void buildPyramid(const UMat& grey, Range wanted, const PatchGrid& grid, Pyramid& pyramid) const;
+    void searchFromCoarser(const Level& I0, const Level& I1, const Field& coarser, const UMat& guess,
+                           const SearchPass& pass, Field& patches) const;
+    void searchFromNeighbours(const Level& I0, const Level& I1, const Field& previous, const SearchPass& pass,
+                              Field& patches) const;
+    void densify(const Level& I0, const Level& I1, const Field& patches, const PatchGrid& grid,
+                 Field& flow) const;
+    void refine(const Level& I0, const Level& I1, const Field& flow, const RefineWeights& weights,
+                Field& refined) const;
+    void enlarge(const Field& flow, int level, const UMat& result) const;
+
+private:
+    template <typename... Starts>
+    void search(const char* kernel, const Level& I0, const Level& I1, const SearchPass& pass, Field& patches,
+                const Starts&... starts) const;
+
+    Device& device;
+    BuildOptions constants; //!< Those of params.hpp.
+};
+
+} // namespace cv::xflow::dis
+
+#endif

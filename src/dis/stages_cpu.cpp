@@ -1,0 +1,111 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "precomp.hpp"
+
+#include "dis/stages.hpp"
+
+#include "common/profile.hpp"
+
+#include "dis/densify.simd.hpp"
+#include "dis/refine.simd.hpp"
+#include "dis/resample.simd.hpp"
+#include "dis/search.simd.hpp"
+
+#include "dis/densify.simd_declarations.hpp"
+#include "dis/refine.simd_declarations.hpp"
+#include "dis/resample.simd_declarations.hpp"
+#include "dis/search.simd_declarations.hpp"
+
+namespace cv::xflow::dis {
+namespace {
+
+// The least work that repays waking another thread: about 20 microseconds of each stage.
+constexpr int PYRAMID_GRAIN = 1 << 16, PATCH_GRAIN = 200, DENSIFY_GRAIN = 1 << 13, ENLARGE_GRAIN = 1 << 15;
+
+} // namespace
+
+void CpuStages::buildPyramid(const Mat& grey, Range wanted, const PatchGrid& grid, Pyramid& pyramid) const
+{
+    const StageTimer timer("dis pyramid", grey.size());
+    std::vector<Level>& levels = pyramid.levels;
+    levels.resize(wanted.end);
+    const int first = grey.depth() == CV_8U && wanted.start > 0 ? 1 : 0;
+    for (int level = first; level < wanted.end; level++)
+        levels[level].create(levelSize(grey.size(), level), 1, CV_16S,
+                             level < wanted.start ? 1 : grid.border());
+
+    const auto build = [&](int level, Range rows) {
+        rows.end = std::min(rows.end, levels[level].size().height);
+        if (level > first)
+            XFLOW_SIMD(isa, halve)(levels[level - 1], levels[level], rows);
+        else if (level == 1)
+            XFLOW_SIMD(isa, halveBytes)(grey, levels[level], rows);
+        else
+            XFLOW_SIMD(isa, quantise)(grey, levels[level], rows);
+        levels[level].replicateBorder(rows);
+    };
+    // A band of the frame goes down several levels while it is in the cache.
+    const int banded = std::min(wanted.end - 1, 4), bandRows = 1 << banded;
+    parallelStripes(divUp(grey.rows, bandRows), rowsFor(PYRAMID_GRAIN, grey.cols * bandRows),
+                    [&](Range bands) {
+                        for (int band = bands.start; band < bands.end; band++)
+                        {
+                            for (int level = first; level <= banded; level++)
+                                build(level, Range(band * bandRows >> level, (band + 1) * bandRows >> level));
+                        }
+                    });
+    for (int level = banded + 1; level < wanted.end; level++)
+        build(level, Range(0, INT_MAX));
+}
+
+void CpuStages::searchFromCoarser(const Level& I0, const Level& I1, const Field& coarser, const Mat& guess,
+                                  const SearchPass& pass, Field& patches) const
+{
+    const StageTimer timer("dis search 1", I0.size());
+    const Size count = pass.grid.countIn(I0.size());
+    patches.create(count, 3);
+    parallelStripes(count.height, rowsFor(PATCH_GRAIN, count.width), [&](Range rows) {
+        XFLOW_SIMD(isa, searchFromCoarser)(I0, I1, coarser, guess, pass, patches, rows);
+    });
+}
+
+void CpuStages::searchFromNeighbours(const Level& I0, const Level& I1, const Field& previous,
+                                     const SearchPass& pass, Field& patches) const
+{
+    const StageTimer timer("dis search 2", I0.size());
+    const Size count = previous.size();
+    patches.create(count, 3);
+    parallelStripes(count.height, rowsFor(PATCH_GRAIN / 2, count.width), [&](Range rows) {
+        XFLOW_SIMD(isa, searchFromNeighbours)(I0, I1, previous, pass, patches, rows);
+    });
+}
+
+void CpuStages::densify(const Level& I0, const Level& I1, const Field& patches, const PatchGrid& grid,
+                        Field& flow) const
+{
+    const Size size = I0.size();
+    const StageTimer timer("dis densify", size);
+    flow.create(size, 2);
+    parallelStripes(size.height, std::max(rowsFor(DENSIFY_GRAIN, size.width), grid.size), [&](Range rows) {
+        XFLOW_SIMD(isa, densify)(I0, I1, patches, grid, flow, rows);
+    });
+}
+
+void CpuStages::refine(const Level& I0, const Level& I1, const Field& flow, const RefineWeights& weights,
+                       Field& refined) const
+{
+    const StageTimer timer("dis refine", flow.size());
+    refined.create(flow.size(), 2);
+    parallelTiles(flow.size(), REFINE_TILE_WIDTH, 3 * REFINE_HALO, [&](Rect tile) {
+        XFLOW_SIMD(isa, refine)(I0, I1, flow, weights, refined, tile);
+    });
+}
+
+void CpuStages::enlarge(const Field& flow, int level, const Mat& result) const
+{
+    const StageTimer timer("dis enlarge", result.size());
+    parallelStripes(result.rows, rowsFor(ENLARGE_GRAIN, result.cols), [&](Range rows) {
+        XFLOW_SIMD(isa, enlarge)(flow, level, result, rows);
+    });
+}
+
+} // namespace cv::xflow::dis

@@ -1,0 +1,132 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "precomp.hpp"
+
+#include "dis/stages.hpp"
+
+namespace cv::xflow::dis {
+namespace {
+
+// These match dis_pyramid.cl.
+constexpr int PYRAMID_TILE = 128, LEVELS_PER_LAUNCH = 7;
+
+//! A refinement tile; each work-item keeps two columns of `rowsPerItem` rows in registers.
+struct RefineTile
+{
+    Size size;
+    int rowsPerItem;
+
+    Grid gridFor(Size image) const
+    {
+        return Grid::tiles(image, size - Size(2 * REFINE_HALO, 2 * REFINE_HALO),
+                           Size(size.width / 2, size.height / rowsPerItem));
+    }
+};
+
+RefineTile chooseRefineTile(Size image, const DeviceLimits& limits)
+{
+    // Small tiles waste more on their halo, but finish sooner while the device has units to spare.
+    const RefineTile small = {Size(32, 32), 2};
+    if (small.gridFor(image).groups.area() <= 2 * limits.computeUnits)
+        return small;
+    return {Size(64, 48), limits.groupSize >= 768 ? 2 : 6};
+}
+
+} // namespace
+
+OpenCLStages::OpenCLStages(Device& owner)
+    : device(owner), constants(BuildOptions()
+                                   .define("GREY_SCALE", GREY_SCALE)
+                                   .define("SUBPIXEL_BITS", SUBPIXEL_BITS)
+                                   .define("MAX_VECTOR", MAX_VECTOR)
+                                   .define("OUTSIDE_COST", OUTSIDE_COST)
+                                   .define("DAMPING", DAMPING)
+                                   .define("NEIGHBOUR_DISTANCE", NEIGHBOUR_DISTANCE)
+                                   .define("SWEEPS", SWEEPS)
+                                   .define("OMEGA", OMEGA)
+                                   .define("GRADIENT_FLOOR", GRADIENT_FLOOR)
+                                   .define("DATA_FLOOR", DATA_FLOOR)
+                                   .define("SMOOTHNESS_FLOOR", SMOOTHNESS_FLOOR)
+                                   .define("EDGE_SOFTNESS", EDGE_SOFTNESS))
+{}
+
+void OpenCLStages::buildPyramid(const UMat& grey, Range wanted, const PatchGrid& /*grid*/,
+                                Pyramid& pyramid) const
+{
+    const int first = std::min(wanted.start, 2);
+    int rows = 0;
+    for (int level = first; level < wanted.end; level++)
+        rows += levelSize(grey.size(), level).height;
+    device.create(pyramid.atlas, Size(levelSize(grey.size(), first).width, rows), CV_16SC1);
+    pyramid.levels.assign(wanted.end, UMat());
+    for (int level = first, top = 0; level < wanted.end; top += pyramid.levels[level++].rows)
+        pyramid.levels[level] = pyramid.atlas(Rect(Point(0, top), levelSize(grey.size(), level)));
+
+    // The kernel writes `to` and the levels after it, which lie below it in the atlas.
+    const auto descend = [&](const UMat& source, int from, int to) {
+        const int depth = source.depth();
+        device.launch({"dis_pyramid", BuildOptions(constants).define("SOURCE_DEPTH", depth)}, "buildPyramid",
+                      Grid::tiles(source.size(), Size(PYRAMID_TILE, PYRAMID_TILE), Size(32, 8)),
+                      reads(source), writes(pyramid.levels[to]), to - from,
+                      std::min(wanted.end - 1 - from, LEVELS_PER_LAUNCH));
+    };
+    descend(grey, 0, first);
+    for (int from = LEVELS_PER_LAUNCH; from + 1 < wanted.end; from += LEVELS_PER_LAUNCH)
+        descend(pyramid.levels[from], from, from + 1);
+}
+
+template <typename... Starts>
+void OpenCLStages::search(const char* kernel, const Level& I0, const Level& I1, const SearchPass& pass,
+                          Field& patches, const Starts&... starts) const
+{
+    const Size count = pass.grid.countIn(I0.size());
+    device.create(patches, count, CV_32FC4);
+    const int patchesPerGroup = 8;
+    device.launch(
+        {"dis_search",
+         BuildOptions(constants).define("PATCH", pass.grid.size).define("PATCHES", patchesPerGroup)},
+        kernel, Grid::tiles(count, Size(patchesPerGroup, 1), Size(patchesPerGroup, pass.grid.size)),
+        reads(I0), reads(I1), reads(starts)...,
+        Vec<int, 5>(pass.grid.stride, pass.steps, pass.removeMean, pass.tryNeighbours, pass.level),
+        writes(patches));
+}
+
+void OpenCLStages::searchFromCoarser(const Level& I0, const Level& I1, const Field& coarser,
+                                     const UMat& guess, const SearchPass& pass, Field& patches) const
+{
+    search("searchFromCoarser", I0, I1, pass, patches, coarser, guess);
+}
+
+void OpenCLStages::searchFromNeighbours(const Level& I0, const Level& I1, const Field& previous,
+                                        const SearchPass& pass, Field& patches) const
+{
+    search("searchFromNeighbours", I0, I1, pass, patches, previous);
+}
+
+void OpenCLStages::densify(const Level& I0, const Level& I1, const Field& patches, const PatchGrid& grid,
+                           Field& flow) const
+{
+    device.create(flow, I0.size(), CV_32FC2);
+    device.launch({"dis_dense", constants}, "densify", Grid::pixels(flow.size()), reads(I0), reads(I1),
+                  reads(patches), grid.size, grid.stride, writes(flow));
+}
+
+void OpenCLStages::refine(const Level& I0, const Level& I1, const Field& flow, const RefineWeights& weights,
+                          Field& refined) const
+{
+    device.create(refined, flow.size(), CV_32FC2);
+    const RefineTile tile = chooseRefineTile(flow.size(), device.limits());
+    device.launch({"dis_refine", BuildOptions(constants)
+                                     .define("TILE_W", tile.size.width)
+                                     .define("TILE_H", tile.size.height)
+                                     .define("ITEM_ROWS", tile.rowsPerItem)},
+                  "refine", tile.gridFor(flow.size()), reads(I0), reads(I1), reads(flow), weights,
+                  writes(refined));
+}
+
+void OpenCLStages::enlarge(const Field& flow, int level, const UMat& result) const
+{
+    device.launch({"dis_dense", constants}, "enlarge", Grid::pixels(result.size()), reads(flow), level,
+                  writes(result));
+}
+
+} // namespace cv::xflow::dis

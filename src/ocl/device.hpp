@@ -1,0 +1,134 @@
+// SPDX-License-Identifier: Apache-2.0
+#ifndef OPENCV_XFLOW_OCL_DEVICE_HPP
+#define OPENCV_XFLOW_OCL_DEVICE_HPP
+
+// The launcher: the only code that calls OpenCL. It keeps its kernels and enqueues them on OpenCV's queue,
+// at a third of the cost of making an ocl::Kernel for each launch.
+
+#include "opencv2/core.hpp"
+
+#include <memory>
+
+namespace cv::xflow {
+
+//! Macros for a program's build.
+struct BuildOptions
+{
+    std::string text;
+
+    BuildOptions& define(const char* name, const std::string& value)
+    {
+        text.append(" -D ").append(name).append("=").append(value);
+        return *this;
+    }
+    BuildOptions& define(const char* name, int value) { return define(name, std::to_string(value)); }
+    //! By its bits, which are exact and free of the locale's decimal mark.
+    BuildOptions& define(const char* name, float value)
+    {
+        Cv32suf bits;
+        bits.f = value;
+        return define(name, "as_float(" + std::to_string(bits.u) + "u)");
+    }
+};
+
+//! A file of src/opencl, without its extension, and its build options. common.cl is put in front of it.
+struct Program
+{
+    const char* file;
+    BuildOptions options;
+};
+
+//! How many work-groups to launch, and the work-items in each.
+struct Grid
+{
+    Size groups, groupSize;
+
+    //! Enough groups of `groupSize` work-items for `area`, when each group deals with a `tile` of it.
+    static Grid tiles(Size area, Size tile, Size groupSize)
+    {
+        return {Size(divUp(area.width, tile.width), divUp(area.height, tile.height)), groupSize};
+    }
+    //! A work-item for each pixel, and some to spare.
+    static Grid pixels(Size area) { return tiles(area, Size(32, 8), Size(32, 8)); }
+};
+
+//! A kernel argument declared with IMAGE() of common.cl. An empty UMat arrives with no columns.
+struct ImageArgument
+{
+    const UMat& image;
+    AccessFlag access;
+};
+inline ImageArgument reads(const UMat& image)
+{
+    return {image, ACCESS_READ};
+}
+inline ImageArgument writes(const UMat& image)
+{
+    return {image, ACCESS_RW};
+}
+
+struct DeviceLimits
+{
+    int groupSize;   //!< Work-items in a group.
+    int localMemory; //!< Bytes.
+    int computeUnits;
+    bool isGpu;
+};
+
+//! One object's use of an OpenCL context. Every failure throws cv::Exception with the reason.
+class Device
+{
+public:
+    //! Takes the calling thread's context and queue.
+    Device();
+    ~Device();
+    Device(const Device&) = delete;
+    Device& operator=(const Device&) = delete;
+
+    //! Whether the calling thread has OpenCL on, in this object's context.
+    bool isCurrent() const;
+    //! Moves to the calling thread's queue, finishing on the old one. Needs isCurrent().
+    void followQueue();
+    const DeviceLimits& limits() const { return deviceLimits; }
+
+    //! Whether kernels can address `image` as it is. If not, it has to go through the host.
+    bool canAddress(const UMat& image) const;
+
+    //! UMat::create, which does not settle for host memory.
+    void create(UMat& image, Size size, int type) const;
+    //! The three copies take a destination of the source's size and type. Those with a Mat wait.
+    void upload(const Mat& source, const UMat& destination);
+    void download(const UMat& source, const Mat& destination);
+    void copy(const UMat& source, const UMat& destination);
+    void finish();
+
+    //! Enqueues a kernel. Arguments are images, or plain data laid out as the kernel declares it.
+    template <typename... Arguments>
+    void launch(const Program& program, const char* kernel, const Grid& grid, const Arguments&... arguments)
+    {
+        select(program, kernel);
+        (addArgument(arguments), ...);
+        enqueue(grid);
+    }
+
+private:
+    void select(const Program& program, const char* kernel);
+    void addBytes(const void* value, size_t size);
+    void addArgument(const ImageArgument& argument);
+    template <typename T>
+    void addArgument(const T& value)
+    {
+        static_assert(sizeof(T) % 4 == 0 && !std::is_same_v<T, double> && !std::is_same_v<T, UMat>,
+                      "kernels take 32-bit numbers, structures of them, and images by reads() or writes()");
+        addBytes(&value, sizeof(T));
+    }
+    void enqueue(const Grid& grid);
+
+    struct State;
+    std::unique_ptr<State> state;
+    DeviceLimits deviceLimits = {};
+};
+
+} // namespace cv::xflow
+
+#endif

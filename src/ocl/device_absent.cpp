@@ -1,0 +1,39 @@
+// SPDX-License-Identifier: Apache-2.0
+// The launcher in an OpenCV without OpenCL. No Device can be made, so only the constructor is ever reached.
+#include "precomp.hpp"
+
+#include "ocl/device.hpp"
+
+#ifndef HAVE_OPENCL
+
+namespace cv::xflow {
+
+struct Device::State
+{
+};
+
+Device::Device()
+{
+    CV_Error(Error::OpenCLInitError, "OpenCL is not available: this OpenCV was built without it");
+}
+
+Device::~Device() = default;
+
+// clang-format off
+bool Device::isCurrent() const { return false; }
+void Device::followQueue() {}
+bool Device::canAddress(const UMat&) const { return false; }
+void Device::create(UMat&, Size, int) const {}
+void Device::upload(const Mat&, const UMat&) {}
+void Device::download(const UMat&, const Mat&) {}
+void Device::copy(const UMat&, const UMat&) {}
+void Device::finish() {}
+void Device::select(const Program&, const char*) {}
+void Device::addBytes(const void*, size_t) {}
+void Device::addArgument(const ImageArgument&) {}
+void Device::enqueue(const Grid&) {}
+// clang-format on
+
+} // namespace cv::xflow
+
+#endif

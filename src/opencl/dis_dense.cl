@@ -1,0 +1,46 @@
+// SPDX-License-Identifier: Apache-2.0
+// From patches to a flow at each pixel, and from a level to full size.
+
+__kernel void densify(IMAGE(const short, I0), IMAGE(const short, I1), IMAGE(const float4, patches), int size,
+                      int stride, IMAGE(float2, flow))
+{
+    const int2 at = (int2)(get_global_id(0), get_global_id(1));
+    if (at.x >= COLS(flow) || at.y >= ROWS(flow))
+        return;
+    const int grey = AT(I0, at.x, at.y);
+    const int2 first = max(at - size + stride, 0) / stride, last = min(at / stride, SIZE(patches) - 1);
+    float3 sum = 0;
+    for (int row = first.y; row <= last.y; row++)
+    {
+        for (int column = first.x; column <= last.x; column++)
+        {
+            const float4 patch = AT(patches, column, row);
+            const int2 fixed =
+                convert_int2_rte(clamp(patch.xy, -MAX_VECTOR, MAX_VECTOR) * (1 << SUBPIXEL_BITS));
+            const int2 p = at + (fixed >> SUBPIXEL_BITS), fraction = fixed & ((1 << SUBPIXEL_BITS) - 1);
+            const int upper =
+                mixFixed(CLAMPED(I1, p.x, p.y), CLAMPED(I1, p.x + 1, p.y), fraction.x, SUBPIXEL_BITS);
+            const int lower =
+                mixFixed(CLAMPED(I1, p.x, p.y + 1), CLAMPED(I1, p.x + 1, p.y + 1), fraction.x, SUBPIXEL_BITS);
+            const float error =
+                max((int)abs(mixFixed(upper, lower, fraction.y, SUBPIXEL_BITS) - grey), GREY_SCALE);
+            sum += (float3)(patch.xy, 1.f) *
+                   (GREY_SCALE / ((1 + patch.z * (1.f / (GREY_SCALE * GREY_SCALE))) * error));
+        }
+    }
+    AT(flow, at.x, at.y) = sum.xy / sum.z;
+}
+
+__kernel void enlarge(IMAGE(const float2, flow), int level, IMAGE(float2, result))
+{
+    const int2 at = (int2)(get_global_id(0), get_global_id(1));
+    if (at.x >= COLS(result) || at.y >= ROWS(result))
+        return;
+    const float factor = 1 << level;
+    const float2 position = (convert_float2(at) + 0.5f) * (1 / factor) - 0.5f,
+                 share = position - floor(position);
+    const int2 p = convert_int2_rtn(position);
+    AT(result, at.x, at.y) =
+        factor * mix(mix(CLAMPED(flow, p.x, p.y), CLAMPED(flow, p.x + 1, p.y), share.x),
+                     mix(CLAMPED(flow, p.x, p.y + 1), CLAMPED(flow, p.x + 1, p.y + 1), share.x), share.y);
+}

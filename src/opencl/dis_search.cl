@@ -1,0 +1,236 @@
+// SPDX-License-Identifier: Apache-2.0
+// The inverse search. A group takes PATCHES neighbouring patches, with a work-item for each of their PATCH
+// rows. Every item of a patch adds up all the rows' sums and takes the same decisions.
+
+#define MOST_CANDIDATES 5
+
+typedef struct
+{
+    int stride, steps, removeMean, tryNeighbours, level;
+} Pass;
+
+typedef struct
+{
+    int2 origin;
+    int grey[PATCH], gx[PATCH], gy[PATCH]; // This item's row of I0, and twice its gradient.
+    float3 inverse;                        // Of the structure tensor: xx, yy, xy.
+} Patch;
+
+// A vector, its cost, and the right-hand side of the step from it.
+typedef struct
+{
+    float2 vector, pull;
+    float cost;
+} Trial;
+
+typedef struct
+{
+    int4 products[MOST_CANDIDATES][PATCH][PATCHES];
+    int2 gradients[MOST_CANDIDATES][PATCH][PATCHES];
+} RowSums;
+
+void addUp(__local RowSums* sums, int slot, float4* products, float2* gradient)
+{
+    int4 a = 0;
+    int2 b = 0;
+    UNROLL
+    for (int row = 0; row < PATCH; row++)
+    {
+        a += sums->products[slot][row][get_local_id(0)];
+        b += sums->gradients[slot][row][get_local_id(0)];
+    }
+    *products = convert_float4(a);
+    *gradient = convert_float2(b);
+}
+
+void loadRow(IMAGE(const short, I0), Patch* patch, __local RowSums* sums, int slot)
+{
+    const int row = get_local_id(1), y = patch->origin.y + row;
+    int smooth[PATCH + 2], change[PATCH + 2];
+    UNROLL
+    for (int i = 0; i < PATCH + 2; i++)
+    {
+        const int x = patch->origin.x + i - 1;
+        const int above = CLAMPED(I0, x, y - 1), centre = CLAMPED(I0, x, y), below = CLAMPED(I0, x, y + 1);
+        smooth[i] = above + 2 * centre + below;
+        change[i] = below - above;
+        if (i >= 1 && i <= PATCH)
+            patch->grey[i - 1] = centre;
+    }
+    int4 products = 0;
+    int2 gradient = 0;
+    UNROLL
+    for (int i = 0; i < PATCH; i++)
+    {
+        const int gx = (smooth[i + 2] - smooth[i] + 2) >> 2;
+        const int gy = (change[i] + 2 * change[i + 1] + change[i + 2] + 2) >> 2;
+        patch->gx[i] = gx;
+        patch->gy[i] = gy;
+        products += (int4)(gx * gx, gy * gy, gx * gy, 0);
+        gradient += (int2)(gx, gy);
+    }
+    sums->products[slot][row][get_local_id(0)] = products;
+    sums->gradients[slot][row][get_local_id(0)] = gradient;
+}
+
+void loadPatch(IMAGE(const short, I0), int2 index, Pass pass, Patch* patch, __local RowSums* sums)
+{
+    patch->origin = index * pass.stride;
+    loadRow(PASS(I0), patch, sums, 0);
+    SYNC;
+    float4 tensor;
+    float2 gradient;
+    addUp(sums, 0, &tensor, &gradient);
+    SYNC;
+    if (pass.removeMean)
+        tensor.xyz -= gradient.xyx * gradient.xyy * (1.f / (PATCH * PATCH));
+    tensor.xy += (tensor.x + tensor.y) * DAMPING + 1;
+    patch->inverse = tensor.yxz * (1 / fmax(tensor.x * tensor.y - tensor.z * tensor.z, 1.f));
+}
+
+int2 fixedPosition(const Patch* patch, float2 vector)
+{
+    return (patch->origin << SUBPIXEL_BITS) +
+           convert_int2_rte(clamp(vector, -MAX_VECTOR, MAX_VECTOR) * (1 << SUBPIXEL_BITS));
+}
+
+// The columns and rows of the patch that land inside I1: (first x, first y, end x, end y).
+int4 overlap(int2 fixed, int2 size)
+{
+    const int2 nearest = (fixed + (1 << (SUBPIXEL_BITS - 1))) >> SUBPIXEL_BITS;
+    return (int4)(max(-nearest, 0), min(size - nearest, PATCH));
+}
+
+void compareRow(IMAGE(const short, I1), const Patch* patch, float2 vector, __local RowSums* sums, int slot)
+{
+    const int row = get_local_id(1);
+    const int2 fixed = fixedPosition(patch, vector);
+    const int2 whole = fixed >> SUBPIXEL_BITS, fraction = fixed & ((1 << SUBPIXEL_BITS) - 1);
+    const int4 inside = overlap(fixed, SIZE(I1));
+    const int endX = row >= inside.y && row < inside.w ? inside.z : 0;
+    __global const short* upper = ROW(I1, clamp(whole.y + row, 0, ROWS(I1) - 1));
+    __global const short* lower = ROW(I1, clamp(whole.y + row + 1, 0, ROWS(I1) - 1));
+
+    int2 taps[PATCH + 1];
+    UNROLL
+    for (int i = 0; i <= PATCH; i++)
+    {
+        const int x = clamp(whole.x + i, 0, COLS(I1) - 1);
+        taps[i] = (int2)(upper[x], lower[x]);
+    }
+    int4 products = 0;
+    int2 gradient = 0;
+    UNROLL
+    for (int i = 0; i < PATCH; i++)
+    {
+        const int difference = mixFixed(mixFixed(taps[i].x, taps[i + 1].x, fraction.x, SUBPIXEL_BITS),
+                                        mixFixed(taps[i].y, taps[i + 1].y, fraction.x, SUBPIXEL_BITS),
+                                        fraction.y, SUBPIXEL_BITS) -
+                               patch->grey[i];
+        if (i >= inside.x && i < endX)
+        {
+            products += difference * (int4)(difference, 1, patch->gx[i], patch->gy[i]);
+            gradient += (int2)(patch->gx[i], patch->gy[i]);
+        }
+    }
+    sums->products[slot][row][get_local_id(0)] = products;
+    sums->gradients[slot][row][get_local_id(0)] = gradient;
+}
+
+// After compareRow() and a barrier.
+Trial judge(int2 size, const Patch* patch, float2 vector, Pass pass, __local RowSums* sums, int slot)
+{
+    float4 products;
+    float2 gradient;
+    addUp(sums, slot, &products, &gradient);
+    const int4 inside = overlap(fixedPosition(patch, vector), size);
+    const int pixels = max(inside.z - inside.x, 0) * max(inside.w - inside.y, 0);
+    const float perPixel = 1.f / max(pixels, 1), mean = pass.removeMean ? products.y * perPixel : 0;
+    const bool isOutside = 4 * pixels < min(PATCH, size.x) * min(PATCH, size.y);
+    Trial trial;
+    trial.vector = vector;
+    trial.pull = isOutside ? (float2)(0) : products.zw - gradient * mean;
+    trial.cost = isOutside
+                     ? OUTSIDE_COST
+                     : fmax(products.x - products.y * mean, 0.f) * perPixel * (PATCH * PATCH * perPixel);
+    return trial;
+}
+
+// Starts from the best of the first `count` candidates, descends, and stores (u, v, cost).
+void searchPatch(IMAGE(const short, I0), IMAGE(const short, I1), int2 index, const float2* candidates,
+                 int count, Pass pass, __local RowSums* sums, IMAGE(float4, patches))
+{
+    Patch patch;
+    loadPatch(PASS(I0), index, pass, &patch, sums);
+    UNROLL
+    for (int i = 0; i < MOST_CANDIDATES; i++)
+    {
+        if (i < count)
+            compareRow(PASS(I1), &patch, candidates[i], sums, i);
+    }
+    SYNC;
+    Trial best = judge(SIZE(I1), &patch, candidates[0], pass, sums, 0);
+    UNROLL
+    for (int i = 1; i < MOST_CANDIDATES; i++)
+    {
+        if (i < count)
+        {
+            const Trial trial = judge(SIZE(I1), &patch, candidates[i], pass, sums, i);
+            if (trial.cost < best.cost && best.cost < OUTSIDE_COST)
+                best = trial;
+        }
+    }
+
+    const float2 start = best.vector;
+    int descending = pass.steps > 0;
+#define STEP_FROM(trial) (trial.vector - (patch.inverse.xy * trial.pull - patch.inverse.z * trial.pull.yx))
+    for (int step = 1; step < pass.steps; step++)
+    {
+        const float2 vector = STEP_FROM(best);
+        SYNC;
+        compareRow(PASS(I1), &patch, vector, sums, 0);
+        SYNC;
+        const Trial next = judge(SIZE(I1), &patch, vector, pass, sums, 0);
+        descending = descending && next.cost < best.cost;
+        if (descending)
+            best = next;
+    }
+    // The last step is taken on trust.
+    const float2 end = descending ? STEP_FROM(best) : best.vector;
+    if (get_local_id(1) == 0 && index.x < COLS(patches))
+        AT(patches, index.x, index.y) =
+            (float4)(squaredLength(end - start) > PATCH * PATCH ? start : end, best.cost, 0.f);
+}
+
+__kernel GROUP(PATCHES, PATCH) void searchFromCoarser(IMAGE(const short, I0), IMAGE(const short, I1),
+                                                      IMAGE(const float2, coarser),
+                                                      IMAGE(const float2, guess), Pass pass,
+                                                      IMAGE(float4, patches))
+{
+    __local RowSums sums;
+    const int2 index = (int2)(get_global_id(0), get_group_id(1)), centre = index * pass.stride + PATCH / 2;
+    float2 candidates[MOST_CANDIDATES];
+    candidates[0] = COLS(coarser) > 0 ? 2 * CLAMPED(coarser, centre.x / 2, centre.y / 2) : (float2)(0);
+    candidates[1] = candidates[0];
+    if (COLS(guess) > 0)
+    {
+        const float2 vector = CLAMPED(guess, centre.x << pass.level, centre.y << pass.level);
+        if (fabs(vector.x) <= MAX_VECTOR && fabs(vector.y) <= MAX_VECTOR)
+            candidates[1] = vector * (1.f / (1 << pass.level));
+    }
+    searchPatch(PASS(I0), PASS(I1), index, candidates, COLS(guess) > 0 ? 2 : 1, pass, &sums, PASS(patches));
+}
+
+__kernel GROUP(PATCHES, PATCH) void searchFromNeighbours(IMAGE(const short, I0), IMAGE(const short, I1),
+                                                         IMAGE(const float4, previous), Pass pass,
+                                                         IMAGE(float4, patches))
+{
+    __local RowSums sums;
+    const int x = get_global_id(0), y = get_group_id(1);
+    const float2 candidates[MOST_CANDIDATES] = {
+        CLAMPED(previous, x, y).xy, CLAMPED(previous, x - NEIGHBOUR_DISTANCE, y).xy,
+        CLAMPED(previous, x + NEIGHBOUR_DISTANCE, y).xy, CLAMPED(previous, x, y - NEIGHBOUR_DISTANCE).xy,
+        CLAMPED(previous, x, y + NEIGHBOUR_DISTANCE).xy};
+    searchPatch(PASS(I0), PASS(I1), (int2)(x, y), candidates, pass.tryNeighbours ? MOST_CANDIDATES : 1, pass,
+                &sums, PASS(patches));
+}

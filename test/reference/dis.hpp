@@ -1,0 +1,20 @@
+// SPDX-License-Identifier: Apache-2.0
+#ifndef OPENCV_XFLOW_TEST_REFERENCE_DIS_HPP
+#define OPENCV_XFLOW_TEST_REFERENCE_DIS_HPP
+
+#include "dis/params.hpp"
+
+namespace cv::xflow::reference {
+
+std::vector<Mat1s> disPyramid(const Mat& grey, int levels);
+Mat3f searchFromCoarser(const Mat1s& I0, const Mat1s& I1, const Mat2f& coarser, const Mat2f& guess,
+                        const dis::SearchPass& pass);
+Mat3f searchFromNeighbours(const Mat1s& I0, const Mat1s& I1, const Mat3f& previous,
+                           const dis::SearchPass& pass);
+Mat2f densify(const Mat1s& I0, const Mat1s& I1, const Mat3f& patches, const dis::PatchGrid& grid);
+Mat2f refine(const Mat1s& I0, const Mat1s& I1, const Mat2f& start, const dis::RefineWeights& weights);
+Mat2f enlarge(const Mat2f& flow, int level, Size size);
+
+} // namespace cv::xflow::reference
+
+#endif

@@ -1,0 +1,38 @@
+// SPDX-License-Identifier: Apache-2.0
+#ifndef OPENCV_XFLOW_TEST_SUPPORT_OPENCL_HOOK_HPP
+#define OPENCV_XFLOW_TEST_SUPPORT_OPENCL_HOOK_HPP
+
+// OpenCV reaches the OpenCL library through function pointers, so a test can stand in between.
+
+#include "test_precomp.hpp"
+
+#include "cvconfig.h"
+#ifdef HAVE_OPENCL
+#include "opencv2/core/opencl/runtime/opencl_core.hpp"
+#endif
+
+namespace opencv_test {
+
+//! Replaces a function for a scope. Its first call resets the pointer, so that must have happened already.
+template <typename Function>
+class Hook
+{
+public:
+    Hook(Function& functionPointer, Function replacement)
+        : original(functionPointer), pointer(functionPointer)
+    {
+        pointer = replacement;
+    }
+    ~Hook() { pointer = original; }
+    Hook(const Hook&) = delete;
+    Hook& operator=(const Hook&) = delete;
+
+    const Function original;
+
+private:
+    Function& pointer;
+};
+
+} // namespace opencv_test
+
+#endif

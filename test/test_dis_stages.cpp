@@ -1,0 +1,186 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "test_precomp.hpp"
+
+#include "dis/stages.hpp"
+#include "reference/dis.hpp"
+#include "support/stage_harness.hpp"
+
+namespace opencv_test {
+namespace {
+
+using namespace cv::xflow::dis;
+
+struct Levels
+{
+    Mat1s first, second;
+};
+
+//! A moving texture or, if `extreme`, black and white noise, which gives the largest sums.
+Levels makeLevels(Size size, bool extreme, RNG& rng)
+{
+    const FlowCase pair = makeFlowCase(size, {1.2f, -0.6f}, rng.next());
+    const auto level = [&](const Mat& frame) {
+        return reference::disPyramid(extreme ? Mat(randomImage(size, CV_8UC1, 0, 2, rng) * 255) : frame,
+                                     1)[0];
+    };
+    return {level(pair.frame0), level(pair.frame1)};
+}
+
+//! Short vectors, with a few that leave the frame by any distance.
+Mat2f makeVectors(Size size, RNG& rng)
+{
+    Mat2f vectors = randomImage(size, CV_32FC2, -2, 2, rng);
+    for (int i = 0; i < size.area() / 10; i++)
+        vectors(rng.uniform(0, size.height), rng.uniform(0, size.width)) *=
+            std::pow(10.f, rng.uniform(0.f, 3.f));
+    return vectors;
+}
+
+Mat3f makePatches(Size count, RNG& rng)
+{
+    Mat patches;
+    cv::merge(std::vector<Mat>{makeVectors(count, rng), randomImage(count, CV_32FC1, 0, 3000, rng)}, patches);
+    return patches;
+}
+
+//! Calls `check` with 8x8 patches on every size of image, and with every size of patch on two.
+template <typename Check>
+void forEachGrid(RNG& rng, const Check& check)
+{
+    const auto run = [&](Size size, int patchSize, bool extreme) {
+        const PatchGrid grid = {patchSize, rng.uniform(size.area() > 2000 ? 3 : 1, patchSize + 1)};
+        SCOPED_TRACE(cv::format("%dx%d, patch %d, stride %d%s", size.width, size.height, grid.size,
+                                grid.stride, extreme ? ", extreme" : ""));
+        check(makeLevels(size, extreme, rng), grid);
+    };
+    for (const bool extreme : {false, true})
+    {
+        for (const Size size : awkwardSizes())
+            run(size, 8, extreme);
+        for (int patchSize = MIN_PATCH; patchSize <= MAX_PATCH; patchSize++)
+            run(extreme ? Size(13, 21) : Size(83, 47), patchSize, extreme);
+    }
+}
+
+SearchPass randomPass(const PatchGrid& grid, RNG& rng)
+{
+    return {grid, rng.uniform(0, 5), rng.uniform(0, 3) > 0, rng.uniform(0, 4) > 0, rng.uniform(0, 3)};
+}
+
+// The sums are exact, so only a vector that rounds to another 1/256 pixel, or a near tie, can differ.
+constexpr double SEARCH_TOLERANCE = 1e-3, SEARCH_OUTLIERS = 0.01;
+
+STAGE_TEST(DISStages, Pyramid)
+{
+    const auto stages = rig.template stages<CpuStages, OpenCLStages>();
+    std::vector<Size> sizes = awkwardSizes();
+    sizes.emplace_back(1283, 259);
+    for (const Size size : sizes)
+    {
+        for (const Range wanted : {Range(0, 1), Range(0, 4), Range(1, 2), Range(2, 8), Range(3, 11)})
+        {
+            for (const int type : {CV_8UC1, CV_32FC1})
+            {
+                SCOPED_TRACE(testing::Message() << size << " " << wanted.start << ".." << wanted.end << " "
+                                                << typeToString(type));
+                const Mat grey = randomImage(size, type, -20, 280, rng);
+                typename decltype(stages)::Pyramid pyramid;
+                stages.buildPyramid(rig.image(grey), wanted, {8, 4}, pyramid);
+                const std::vector<Mat1s> expected = reference::disPyramid(grey, wanted.end);
+                for (int level = wanted.start; level < wanted.end; level++)
+                    ASSERT_TRUE(hasSameBits(expected[level], rig.fetch(pyramid.levels[level]))) << level;
+            }
+        }
+    }
+}
+
+STAGE_TEST(DISStages, SearchFromCoarser)
+{
+    const auto stages = rig.template stages<CpuStages, OpenCLStages>();
+    forEachGrid(rng, [&](const Levels& levels, const PatchGrid& grid) {
+        const Size size = levels.first.size();
+        const SearchPass pass = randomPass(grid, rng);
+        const Mat2f coarser = rng.uniform(0, 4) > 0 ? makeVectors(levelSize(size, 1), rng) : Mat2f();
+        Mat2f guess = rng.uniform(0, 2) > 0 ? makeVectors(size * (1 << pass.level), rng) : Mat2f();
+        for (int y = 0; y < guess.rows; y += 3)
+            guess.row(y) = Vec2f(1, y % 2 == 0 ? NAN : INFINITY);
+        typename decltype(stages)::Field patches;
+        stages.searchFromCoarser(rig.field(levels.first, grid.border()),
+                                 rig.field(levels.second, grid.border()), rig.field(coarser),
+                                 rig.image(guess), pass, patches);
+        EXPECT_TRUE(isClose(reference::searchFromCoarser(levels.first, levels.second, coarser, guess, pass),
+                            rig.fetch(patches, 3), SEARCH_TOLERANCE, SEARCH_OUTLIERS));
+    });
+}
+
+STAGE_TEST(DISStages, SearchFromNeighbours)
+{
+    const auto stages = rig.template stages<CpuStages, OpenCLStages>();
+    forEachGrid(rng, [&](const Levels& levels, const PatchGrid& grid) {
+        const SearchPass pass = randomPass(grid, rng);
+        const Mat3f previous = makePatches(grid.countIn(levels.first.size()), rng);
+        typename decltype(stages)::Field patches;
+        stages.searchFromNeighbours(rig.field(levels.first, grid.border()),
+                                    rig.field(levels.second, grid.border()), rig.field(previous), pass,
+                                    patches);
+        EXPECT_TRUE(isClose(reference::searchFromNeighbours(levels.first, levels.second, previous, pass),
+                            rig.fetch(patches, 3), SEARCH_TOLERANCE, SEARCH_OUTLIERS));
+    });
+}
+
+STAGE_TEST(DISStages, Densify)
+{
+    const auto stages = rig.template stages<CpuStages, OpenCLStages>();
+    forEachGrid(rng, [&](const Levels& levels, const PatchGrid& grid) {
+        const Mat3f patches = makePatches(grid.countIn(levels.first.size()), rng);
+        typename decltype(stages)::Field flow;
+        stages.densify(rig.field(levels.first, grid.border()), rig.field(levels.second, grid.border()),
+                       rig.field(patches), grid, flow);
+        EXPECT_TRUE(
+            isClose(reference::densify(levels.first, levels.second, patches, grid), rig.fetch(flow), 1e-4));
+    });
+}
+
+STAGE_TEST(DISStages, Refine)
+{
+    const auto stages = rig.template stages<CpuStages, OpenCLStages>();
+    std::vector<Size> sizes = awkwardSizes();
+    sizes.emplace_back(515, 301);
+    for (const Size size : sizes)
+    {
+        for (const bool extreme : {false, true})
+        {
+            SCOPED_TRACE(testing::Message() << size << (extreme ? " extreme" : ""));
+            const Levels levels = makeLevels(size, extreme, rng);
+            const Mat2f start = randomImage(size, CV_32FC2, -2, 2, rng);
+            const RefineWeights weights = {rng.uniform(5.f, 40.f), rng.uniform(0.f, 10.f),
+                                           rng.uniform(0.f, 20.f)};
+            typename decltype(stages)::Field refined;
+            stages.refine(rig.field(levels.first, 1), rig.field(levels.second, 1), rig.field(start), weights,
+                          refined);
+            EXPECT_TRUE(isClose(reference::refine(levels.first, levels.second, start, weights),
+                                rig.fetch(refined), 2e-3));
+        }
+    }
+}
+
+STAGE_TEST(DISStages, Enlarge)
+{
+    const auto stages = rig.template stages<CpuStages, OpenCLStages>();
+    std::vector<Size> sizes = awkwardSizes();
+    sizes.emplace_back(2101, 1013);
+    for (const Size size : sizes)
+    {
+        for (const int level : {0, 1, 2, 5})
+        {
+            SCOPED_TRACE(testing::Message() << size << " level " << level);
+            const Mat2f flow = randomImage(levelSize(size, level), CV_32FC2, -1, 1, rng);
+            const auto result = rig.image(Mat2f(size, Vec2f::all(NAN)));
+            stages.enlarge(rig.field(flow), level, result);
+            EXPECT_TRUE(isClose(reference::enlarge(flow, level, size), rig.fetch(result), 1e-5));
+        }
+    }
+}
+
+} // namespace
+} // namespace opencv_test
