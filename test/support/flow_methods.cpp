@@ -38,7 +38,7 @@ FlowMethodInfo disInfo(const char* name, int preset, double errorLimit)
 std::vector<FlowMethodInfo> flowMethods()
 {
     return {
-        disInfo("dis_ultrafast", DISFlow::PRESET_ULTRAFAST, 0.3),
+        disInfo("dis_ultrafast", DISFlow::PRESET_ULTRAFAST, 0.4),
         disInfo("dis_fast", DISFlow::PRESET_FAST, 0.3),
         disInfo("dis_medium", DISFlow::PRESET_MEDIUM, 0.15),
     };
