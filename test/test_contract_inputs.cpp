@@ -117,7 +117,7 @@ TEST_P(FlowContract, DeepFramesAreAsAccurate)
     const auto errorAs = [&](int depth, double scale, double offset, double hotValue = 0) {
         Mat first = converted(pair.frame0, depth, scale, offset);
         if (hotValue != 0)
-            first(Rect(160, 121, 1, 1)) = hotValue;
+            first(Rect(159, 120, 2, 2)) = hotValue;
         return evaluateFlow(run(*flow, first, converted(pair.frame1, depth, scale, offset)), pair.truth).epe;
     };
     EXPECT_LT(errorAs(CV_16U, 257, 0), limit);
@@ -242,6 +242,12 @@ TEST_P(FlowContract, BadArgumentsChangeNothing)
     EXPECT_TRUE(refuses(pair.frame0, Mat(30, 40, CV_8UC2), {"I1", "CV_8UC2", "channels"}));
     EXPECT_TRUE(refuses(Mat(30, 40, CV_32SC1), pair.frame1, {"CV_32SC1", "CV_16U"}));
     EXPECT_TRUE(refuses(Mat(std::vector<int>{3, 4, 5}, CV_8UC1), pair.frame1, {"two-dimensional"}));
+    Mat both(50, 40, CV_32FC2);
+    EXPECT_TRUE(isRefused(
+        [&] {
+            flow->calcBidirectional(pair.frame0, pair.frame1, both.rowRange(0, 30), both.rowRange(20, 50));
+        },
+        {"same"}));
     Mat1f oneChannel;
     EXPECT_TRUE(isRefused([&] { flow->calc(pair.frame0, pair.frame1, oneChannel); }, {"flow", "CV_32FC2"}));
     EXPECT_TRUE(

@@ -8,14 +8,24 @@ namespace {
 
 constexpr int NO_SLOT = -1;
 
+template <typename Image>
+bool shareRegion(const Image& a, const Image& b)
+{
+    Size whole;
+    Point originA, originB;
+    a.locateROI(whole, originA);
+    b.locateROI(whole, originB);
+    return !(Rect(originA, a.size()) & Rect(originB, b.size())).empty();
+}
+
 bool overlap(InputArray a, InputArray b)
 {
     if (a.getObj() == b.getObj())
         return true;
-    if (a.empty() || b.empty() || a.kind() != b.kind())
+    if (a.empty() || b.empty() || a.kind() != b.kind() || a.dims() > 2 || b.dims() > 2)
         return false;
-    return a.isMat() ? a.getMat().data == b.getMat().data
-                     : a.getUMat().u == b.getUMat().u && a.offset() == b.offset();
+    return a.isMat() ? a.getMat().datastart == b.getMat().datastart && shareRegion(a.getMat(), b.getMat())
+                     : a.getUMat().u == b.getUMat().u && shareRegion(a.getUMat(), b.getUMat());
 }
 
 } // namespace
@@ -58,19 +68,22 @@ void FlowDriver::prepare(FlowWorkspace<Side>& work, const typename Side::Image (
 {
     if (!work.engine)
         work.engine = method.makeEngine(work.side);
-    for (int slot = 0; slot < 2; slot++)
+    const int depths[] = {frames[0].depth(), frames[1].depth()};
+    const bool anyMeasured = isMeasured(depths[0]) || isMeasured(depths[1]);
+    for (int slot = 0; anyMeasured && slot < 2; slot++)
     {
-        if (slot != readySlot && isMeasured(frames[slot].depth()))
+        if (slot != readySlot || !isMeasured(depths[slot]))
             work.side.grey.measure(slot, frames[slot]);
     }
-    // Frames of different depths have no scale in common.
-    const bool shareRange = frames[0].depth() == frames[1].depth();
     for (int slot = 0; slot < 2; slot++)
     {
-        const int depth = frames[slot].depth();
-        if (slot != readySlot || isMeasured(depth))
-            work.engine->prepare(slot, work.side.grey.convert(slot, frames[slot], rangeFor(depth),
-                                                              shareRange ? 1 - slot : slot));
+        // Frames of different depths have no scale in common, but show the same scene.
+        const RangeUse use = depths[0] == depths[1]      ? RangeUse::Joined
+                             : depths[1 - slot] == CV_8U ? RangeUse::MatchOther
+                                                         : RangeUse::Own;
+        if (slot != readySlot || isMeasured(depths[slot]))
+            work.engine->prepare(slot,
+                                 work.side.grey.convert(slot, frames[slot], rangeFor(depths[slot]), use));
     }
 }
 
@@ -107,7 +120,7 @@ void FlowDriver::calc(InputArray I0, InputArray I1, InputOutputArray forward,
     {
         checkFlow(*backward, "backward", size);
         if (overlap(forward, *backward))
-            CV_Error(Error::StsBadArg, "forward and backward are the same array; they must be two");
+            CV_Error(Error::StsBadArg, "forward and backward use the same memory; they must be apart");
     }
     method.checkCombination();
 

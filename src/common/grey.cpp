@@ -5,9 +5,8 @@
 
 #include "common/cpu.hpp"
 #include "common/profile.hpp"
+#include "common/range.hpp"
 #include "opencv2/imgproc.hpp"
-
-#include <mutex>
 
 namespace cv::xflow {
 namespace {
@@ -15,101 +14,31 @@ namespace {
 constexpr int MAX_SIDE = 32768;
 constexpr int64 MAX_PIXELS = int64(1) << 28;
 constexpr int PIXELS_PER_TASK = 1 << 16;
-constexpr float INF = std::numeric_limits<float>::infinity();
-
-template <typename T>
-void lumaOf(const Mat& frame, int y, Range cols, float* luma)
-{
-    const T* pixel = frame.ptr<T>(y, cols.start);
-    const int channels = frame.channels();
-    if (channels == 1)
-    {
-        std::copy_n(pixel, cols.size(), luma);
-        return;
-    }
-    for (int x = 0; x < cols.size(); x++, pixel += channels)
-        luma[x] = 0.114f * pixel[0] + 0.587f * pixel[1] + 0.299f * pixel[2];
-}
-
-void readLuma(const Mat& frame, int y, Range cols, float* luma)
-{
-    const int depth = frame.depth();
-    (depth == CV_16U   ? lumaOf<ushort>
-     : depth == CV_16S ? lumaOf<short>
-                       : lumaOf<float>)(frame, y, cols, luma);
-}
-
-//! Extremes are (robust low, robust high, lowest, highest).
-Vec4f join(const Vec4f& a, const Vec4f& b)
-{
-    return {std::min(a[0], b[0]), std::max(a[1], b[1]), std::min(a[2], b[2]), std::max(a[3], b[3])};
-}
-
-//! The three lowest of the values offered.
-struct LowestThree
-{
-    float first = INF, second = INF, third = INF;
-
-    void offer(float value)
-    {
-        third = std::min(third, std::max(second, value));
-        second = std::min(second, std::max(first, value));
-        first = std::min(first, value);
-    }
-};
-
-//! The last block moves inwards: repeating the edge would count an outlier there several times.
-Range blockSpan(int block, int length)
-{
-    const int end = std::min(3 * block + 3, length);
-    return {std::max(end - 3, 0), end};
-}
-
-Vec4f measureBlockRows(const Mat& frame, Range blockRows)
-{
-    Vec4f extremes(INF, -INF, INF, -INF);
-    Mat1f luma(3, frame.cols);
-    for (int blockRow = blockRows.start; blockRow < blockRows.end; blockRow++)
-    {
-        const Range rows = blockSpan(blockRow, frame.rows);
-        for (int y = 0; y < rows.size(); y++)
-            readLuma(frame, rows.start + y, Range(0, frame.cols), luma[y]);
-        for (int block = 0; 3 * block < frame.cols; block++)
-        {
-            const Range cols = blockSpan(block, frame.cols);
-            LowestThree dark, bright;
-            for (int y = 0; y < rows.size(); y++)
-            {
-                for (int x = cols.start; x < cols.end; x++)
-                {
-                    if (!std::isfinite(luma(y, x)))
-                        continue;
-                    dark.offer(luma(y, x));
-                    bright.offer(-luma(y, x));
-                }
-            }
-            extremes = join(extremes, Vec4f(dark.third, -bright.third, dark.first, -bright.first));
-        }
-    }
-    return extremes;
-}
 
 //! Maps a luma to grey. It works on halves, whose difference cannot overflow.
 struct GreyMap
 {
-    float halfBlack, gain, lowest, highest;
+    float halfBlack = 0, gain = 0, base;
+    Vec2f limits;
 
-    GreyMap(float black, float white, float low, float high)
-        : halfBlack(white > black ? 0.5f * black : 0),
-          gain(white > black ? std::min(255 / (0.5f * white - 0.5f * black), FLT_MAX) : 0), lowest(low),
-          highest(high)
-    {}
+    GreyMap(Vec2f from, Vec2f to, Vec2f greyLimits) : base(to[0]), limits(greyLimits)
+    {
+        if (!(from[1] > from[0]))
+            return;
+        halfBlack = 0.5f * from[0];
+        gain = std::min((to[1] - to[0]) / (0.5f * from[1] - halfBlack), FLT_MAX);
+    }
 
     float operator()(float luma) const
     {
-        return std::min(std::max((0.5f * luma - halfBlack) * gain, lowest), highest);
+        return std::min(std::max((0.5f * luma - halfBlack) * gain + base, limits[0]), limits[1]);
     }
 };
+
+Vec2f asFloats(const InputRange& range)
+{
+    return {static_cast<float>(range.black), static_cast<float>(range.white)};
+}
 
 float fillMissing(const Mat& frame, Point at, const GreyMap& toGrey)
 {
@@ -140,8 +69,6 @@ Program greyProgram(const UMat& frame)
                                          : "float";
     return {"grey", BuildOptions().define("CHANNEL", type).define("CHANNELS", frame.channels())};
 }
-
-constexpr int REDUCTION_GROUP = 256;
 
 } // namespace
 
@@ -185,16 +112,10 @@ void checkSameSize(InputArray a, const char* nameA, InputArray b, const char* na
 void HostGrey::measure(int slot, const Mat& frame)
 {
     const StageTimer timer("measure range", frame.size());
-    std::mutex mutex;
-    extremes[slot] = Vec4f(INF, -INF, INF, -INF);
-    parallelStripes(divUp(frame.rows, 3), rowsFor(PIXELS_PER_TASK, 3 * frame.cols), [&](Range blockRows) {
-        const Vec4f found = measureBlockRows(frame, blockRows);
-        const std::lock_guard<std::mutex> lock(mutex);
-        extremes[slot] = join(extremes[slot], found);
-    });
+    extremes[slot] = measureExtremes(frame);
 }
 
-Mat HostGrey::convert(int slot, const Mat& frame, const InputRange& range, int otherSlot)
+Mat HostGrey::convert(int slot, const Mat& frame, const InputRange& range, RangeUse use)
 {
     if (frame.type() == CV_8UC1)
         return frame;
@@ -206,11 +127,12 @@ Mat HostGrey::convert(int slot, const Mat& frame, const InputRange& range, int o
         return grey;
     }
 
-    const Vec4f seen = join(extremes[slot], extremes[otherSlot]);
-    const GreyMap toGrey = range.isSet()       ? GreyMap(static_cast<float>(range.black),
-                                                         static_cast<float>(range.white), -GREY_LIMIT, GREY_LIMIT)
-                           : seen[1] > seen[0] ? GreyMap(seen[0], seen[1], 0, 255)
-                                               : GreyMap(seen[2], seen[3], 0, 255);
+    const Vec2f full(0, 255);
+    const Vec4f &own = extremes[slot], &other = extremes[1 - slot];
+    const GreyMap toGrey = range.isSet()
+                               ? GreyMap(asFloats(range), full, Vec2f(-GREY_LIMIT, GREY_LIMIT))
+                               : GreyMap(rangeOf(use == RangeUse::Joined ? joinExtremes(own, other) : own),
+                                         use == RangeUse::MatchOther ? rangeOf(other) : full, full);
     grey.create(frame.size(), CV_32FC1);
     parallelStripes(frame.rows, rowsFor(PIXELS_PER_TASK, frame.cols), [&](Range rows) {
         for (int y = rows.start; y < rows.end; y++)
@@ -226,12 +148,16 @@ Mat HostGrey::convert(int slot, const Mat& frame, const InputRange& range, int o
 
 void DeviceGrey::measure(int slot, const UMat& frame)
 {
-    device.create(extremes[slot], Size(REDUCTION_GROUP, 1), CV_32FC4);
-    device.launch(greyProgram(frame), "measureRange", {Size(REDUCTION_GROUP, 1), Size(REDUCTION_GROUP, 1)},
-                  reads(frame), writes(extremes[slot]));
+    device.create(partial, Size(RANGE_SAMPLE_SETS, 2), CV_32FC4);
+    device.create(extremes[slot], Size(1, 1), CV_32FC4);
+    const Size group(RANGE_SAMPLE_SETS, 1);
+    device.launch(greyProgram(frame), "measureParts", {group, group}, reads(frame),
+                  rangeSampleSize(frame.size()), writes(partial));
+    device.launch(greyProgram(frame), "joinParts", {Size(1, 1), group}, reads(partial),
+                  writes(extremes[slot]));
 }
 
-UMat DeviceGrey::convert(int slot, const UMat& frame, const InputRange& range, int otherSlot)
+UMat DeviceGrey::convert(int slot, const UMat& frame, const InputRange& range, RangeUse use)
 {
     if (frame.type() == CV_8UC1)
         return frame;
@@ -245,14 +171,12 @@ UMat DeviceGrey::convert(int slot, const UMat& frame, const InputRange& range, i
     }
     device.create(grey, frame.size(), CV_32FC1);
     const UMat none;
-    const int rowsPerGroup = 8;
-    device.launch(
-        greyProgram(frame), "deepToGrey",
-        Grid::tiles(frame.size(), Size(REDUCTION_GROUP, rowsPerGroup), Size(REDUCTION_GROUP, 1)),
-        reads(frame), reads(range.isSet() ? none : extremes[slot]),
-        reads(range.isSet() ? none : extremes[otherSlot]),
-        Vec4f(static_cast<float>(range.black), static_cast<float>(range.white), -GREY_LIMIT, GREY_LIMIT),
-        rowsPerGroup, writes(grey));
+    const bool isMeasured = !range.isSet();
+    device.launch(greyProgram(frame), "deepToGrey", Grid::pixels(frame.size()), reads(frame),
+                  reads(isMeasured ? extremes[slot] : none),
+                  reads(isMeasured && use == RangeUse::Joined ? extremes[1 - slot] : none),
+                  reads(isMeasured && use == RangeUse::MatchOther ? extremes[1 - slot] : none),
+                  asFloats(range), GREY_LIMIT, writes(grey));
     return grey;
 }
 

@@ -28,23 +28,26 @@ void checkSameSize(InputArray a, const char* nameA, InputArray b, const char* na
 //! A given range does not clip, as floats may overshoot it; this only keeps the arithmetic finite.
 constexpr float GREY_LIMIT = 255.f * 255.f;
 
-/** The CPU's conversion.
+//! How the measured range of a frame is used.
+enum class RangeUse
+{
+    Own,        //!< It spans 0 to 255.
+    Joined,     //!< Together with the other slot's, it spans 0 to 255.
+    MatchOther, //!< It spans what the other slot's does, whose frame has 8 bits and is left as it is.
+};
 
-A measured range runs from the lowest third-darkest to the highest third-brightest pixel of all 3x3 blocks,
-so that two outliers in a block do not move it, or from the darkest to the brightest pixel if that is empty.
-A missing pixel takes the mean of its valid neighbours, or mid-grey.
-*/
+//! The CPU's conversion. A missing pixel takes the mean of its valid neighbours, or mid-grey.
 class HostGrey
 {
 public:
-    //! Notes the range of `frame` in `slot`, 0 or 1.
+    //! Notes the range of `frame`, as range.hpp defines it, in `slot`, 0 or 1.
     void measure(int slot, const Mat& frame);
 
     /** Returns the grey image, which is `frame` itself or valid until the next conversion in `slot`.
 
-    If `range` is not set, it is what measure() noted in `slot`, joined with what it noted in `otherSlot`.
+    If `range` is not set, what measure() noted takes its place.
     */
-    Mat convert(int slot, const Mat& frame, const InputRange& range, int otherSlot);
+    Mat convert(int slot, const Mat& frame, const InputRange& range, RangeUse use);
 
 private:
     Vec4f extremes[2];
@@ -57,11 +60,11 @@ class DeviceGrey
 public:
     explicit DeviceGrey(Device& owner) : device(owner) {}
     void measure(int slot, const UMat& frame);
-    UMat convert(int slot, const UMat& frame, const InputRange& range, int otherSlot);
+    UMat convert(int slot, const UMat& frame, const InputRange& range, RangeUse use);
 
 private:
     Device& device;
-    UMat extremes[2];
+    UMat partial, extremes[2];
     UMat converted[2];
 };
 

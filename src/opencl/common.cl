@@ -14,6 +14,7 @@
 #define GROUP(width, height) __attribute__((reqd_work_group_size(width, height, 1)))
 #define UNROLL _Pragma("unroll")
 #define SYNC barrier(CLK_LOCAL_MEM_FENCE)
+#define MEDIAN3(a, b, c) fmax(fmin(a, b), fmin(fmax(a, b), c))
 
 // The built-in dot() and length() guard against overflow, which some drivers make slow.
 float squaredLength(float2 v)

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: Apache-2.0
-// Input conversion; common/grey.hpp states the rules. Options: CHANNEL (a type) and CHANNELS.
+// Input conversion; common/grey.hpp and range.hpp state the rules. Options: CHANNEL (a type) and CHANNELS.
 
 #define REDUCTION_GROUP 256
-#define NO_EXTREMES (float4)(INFINITY, -INFINITY, INFINITY, -INFINITY)
+#define NO_EXTREMES ((float4)(INFINITY, -INFINITY, INFINITY, -INFINITY))
 
 // Frames of four channels are counted in pixels, the others in channels.
 #define PIXEL(name, x, y)                                                                                    \
-    (name##Data + (name##Shape.w + (y)*name##Shape.z) * (CHANNELS == 4 ? 4 : 1) + (x)*CHANNELS)
+    (name##Data + (size_t)(name##Shape.w + (y)*name##Shape.z) * (CHANNELS == 4 ? 4 : 1) + (x)*CHANNELS)
 
 float lumaAt(IMAGE(const CHANNEL, frame), int x, int y)
 {
@@ -38,48 +38,96 @@ float4 joinGroup(__local float4* shared, float4 own)
     return shared[0];
 }
 
-float3 keepLowestThree(float3 lowest, float value)
+float4 medianOfBlock(IMAGE(const CHANNEL, frame), int2 block)
 {
-    return fmin(lowest, (float3)(value, fmax(lowest.xy, value)));
+    const int2 start = max(min(3 * block, SIZE(frame) - 3), 0), last = SIZE(frame) - 1;
+    float4 extremes = NO_EXTREMES;
+    float low = -INFINITY, high = INFINITY, middles[3];
+    int isWhole = 1;
+    UNROLL
+    for (int i = 0; i < 3; i++)
+    {
+        float column[3];
+        UNROLL
+        for (int j = 0; j < 3; j++)
+        {
+            column[j] = lumaAt(PASS(frame), min(start.x + i, last.x), min(start.y + j, last.y));
+            if (isfinite(column[j]))
+                extremes = join(extremes, (float4)(INFINITY, -INFINITY, column[j], column[j]));
+            else
+                isWhole = 0;
+        }
+        low = fmax(low, fmin(fmin(column[0], column[1]), column[2]));
+        high = fmin(high, fmax(fmax(column[0], column[1]), column[2]));
+        middles[i] = MEDIAN3(column[0], column[1], column[2]);
+    }
+    const float middle = MEDIAN3(middles[0], middles[1], middles[2]);
+    return isWhole ? join(extremes, (float4)(MEDIAN3(low, middle, high))) : extremes;
 }
 
-__kernel GROUP(REDUCTION_GROUP, 1) void measureRange(IMAGE(const CHANNEL, frame), IMAGE(float4, extremes))
+// Each group writes the extremes of its blocks to row 0 of `parts`, and those of its set of samples to row 1.
+__kernel GROUP(REDUCTION_GROUP, 1) void measureParts(IMAGE(const CHANNEL, frame), int setSize,
+                                                     IMAGE(float4, parts))
+{
+    __local float4 shared[2][REDUCTION_GROUP];
+    const int2 blocks = (SIZE(frame) + 2) / 3;
+    float4 ofBlocks = NO_EXTREMES, ofSamples = NO_EXTREMES;
+    for (int block = get_global_id(0); block < blocks.x * blocks.y; block += get_global_size(0))
+        ofBlocks = join(ofBlocks, medianOfBlock(PASS(frame), (int2)(block % blocks.x, block / blocks.x)));
+    for (int i = get_local_id(0); i < setSize; i += REDUCTION_GROUP)
+    {
+        const uint sample = get_group_id(0) * setSize + i;
+        const float luma = lumaAt(PASS(frame), mul_hi(sample * 0xC13FA9A9U, (uint)COLS(frame)),
+                                  mul_hi(sample * 0x91E10DA5U, (uint)ROWS(frame)));
+        if (isfinite(luma))
+            ofSamples = join(ofSamples, (float4)(luma));
+    }
+    ofBlocks = joinGroup(shared[0], ofBlocks);
+    ofSamples = joinGroup(shared[1], ofSamples);
+    if (get_local_id(0) == 0)
+    {
+        AT(parts, get_group_id(0), 0) = ofBlocks;
+        AT(parts, get_group_id(0), 1) = ofSamples;
+    }
+}
+
+__kernel GROUP(REDUCTION_GROUP, 1) void joinParts(IMAGE(const float4, parts), IMAGE(float4, extremes))
 {
     __local float4 shared[REDUCTION_GROUP];
-    const int2 blocks = (SIZE(frame) + 2) / 3;
-    float4 own = NO_EXTREMES;
-    for (int block = get_global_id(0); block < blocks.x * blocks.y; block += get_global_size(0))
+    const int item = get_local_id(0);
+    const float2 set = AT(parts, item, 1).xy;
+    int2 rank = 0;
+    for (int i = 0; i < REDUCTION_GROUP; i++)
     {
-        const int2 end = min((int2)(block % blocks.x, block / blocks.x) * 3 + 3, SIZE(frame));
-        float3 dark = INFINITY, bright = INFINITY;
-        for (int y = max(end.y - 3, 0); y < end.y; y++)
-        {
-            for (int x = max(end.x - 3, 0); x < end.x; x++)
-            {
-                const float luma = lumaAt(PASS(frame), x, y);
-                if (!isfinite(luma))
-                    continue;
-                dark = keepLowestThree(dark, luma);
-                bright = keepLowestThree(bright, -luma);
-            }
-        }
-        own = join(own, (float4)(dark.z, -bright.z, dark.x, -bright.x));
+        const float2 other = AT(parts, i, 1).xy;
+        rank -= i < item ? other <= set : other < set;
     }
-    own = joinGroup(shared, own);
-    if (get_local_id(0) == 0)
-        AT(extremes, get_group_id(0), 0) = own;
+    const float2 median = select(NO_EXTREMES.xy, set, rank == REDUCTION_GROUP / 2);
+    const float4 all = joinGroup(shared, join(AT(parts, item, 0), (float4)(median, NO_EXTREMES.zw)));
+    if (item == 0)
+        AT(extremes, 0, 0) = all;
 }
 
-// `range` is (black, white, lowest grey, highest grey). Halves keep the difference from overflowing.
-float toGrey(float luma, float4 range)
+float2 rangeOf(float4 extremes)
 {
-    if (!(range.y > range.x))
-        return 0;
-    const float gain = fmin(255 / (0.5f * range.y - 0.5f * range.x), FLT_MAX);
-    return clamp((0.5f * luma - 0.5f * range.x) * gain, range.z, range.w);
+    return extremes.y > extremes.x ? extremes.xy : extremes.zw;
 }
 
-float fillMissing(IMAGE(const CHANNEL, frame), int x, int y, float4 range)
+typedef struct
+{
+    float2 from, to, limits;
+} GreyMap;
+
+// Halves keep the difference from overflowing.
+float toGrey(float luma, GreyMap map)
+{
+    if (!(map.from.y > map.from.x))
+        return map.to.x;
+    const float gain = fmin((map.to.y - map.to.x) / (0.5f * map.from.y - 0.5f * map.from.x), FLT_MAX);
+    return clamp((0.5f * luma - 0.5f * map.from.x) * gain + map.to.x, map.limits.x, map.limits.y);
+}
+
+float fillMissing(IMAGE(const CHANNEL, frame), int x, int y, GreyMap map)
 {
     float sum = 0;
     int count = 0;
@@ -90,30 +138,30 @@ float fillMissing(IMAGE(const CHANNEL, frame), int x, int y, float4 range)
             const float luma = lumaAt(PASS(frame), i, j);
             if (!isfinite(luma))
                 continue;
-            sum += toGrey(luma, range);
+            sum += toGrey(luma, map);
             count++;
         }
     }
     return count > 0 ? sum / count : 127.5f;
 }
 
-__kernel GROUP(REDUCTION_GROUP, 1) void deepToGrey(IMAGE(const CHANNEL, frame), IMAGE(const float4, own),
-                                                   IMAGE(const float4, other), float4 given, int rowsPerGroup,
-                                                   IMAGE(float, grey))
+// The range is `given` unless there are extremes: the frame's `own`, and others to join or to match.
+__kernel void deepToGrey(IMAGE(const CHANNEL, frame), IMAGE(const float4, own), IMAGE(const float4, joined),
+                         IMAGE(const float4, matched), float2 given, float givenLimit, IMAGE(float, grey))
 {
-    __local float4 shared[REDUCTION_GROUP];
-    const int item = get_local_id(0), x = get_global_id(0), top = get_group_id(1) * rowsPerGroup;
-    const bool measured = COLS(own) > 0;
-    const float4 seen =
-        joinGroup(shared, measured ? join(AT(own, item, 0), AT(other, item, 0)) : NO_EXTREMES);
-    const float4 range = measured ? (float4)(seen.y > seen.x ? seen.xy : seen.zw, 0.f, 255.f) : given;
-    if (x >= COLS(grey))
+    const int x = get_global_id(0), y = get_global_id(1);
+    if (x >= COLS(grey) || y >= ROWS(grey))
         return;
-    for (int y = top; y < min(top + rowsPerGroup, ROWS(grey)); y++)
+    GreyMap map = {given, (float2)(0, 255), (float2)(-givenLimit, givenLimit)};
+    if (COLS(own) > 0)
     {
-        const float luma = lumaAt(PASS(frame), x, y);
-        AT(grey, x, y) = isfinite(luma) ? toGrey(luma, range) : fillMissing(PASS(frame), x, y, range);
+        map.from = rangeOf(join(AT(own, 0, 0), COLS(joined) > 0 ? AT(joined, 0, 0) : NO_EXTREMES));
+        map.limits = map.to;
     }
+    if (COLS(matched) > 0)
+        map.to = rangeOf(AT(matched, 0, 0));
+    const float luma = lumaAt(PASS(frame), x, y);
+    AT(grey, x, y) = isfinite(luma) ? toGrey(luma, map) : fillMissing(PASS(frame), x, y, map);
 }
 
 #if CHANNELS > 1

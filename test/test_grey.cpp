@@ -1,0 +1,79 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "test_precomp.hpp"
+
+#include "common/grey.hpp"
+#include "support/stage_harness.hpp"
+
+namespace opencv_test {
+namespace {
+
+HostGrey greyOf(CpuRig& /*rig*/)
+{
+    return {};
+}
+
+DeviceGrey greyOf(OpenCLRig& rig)
+{
+    return DeviceGrey(rig.device);
+}
+
+//! `frame` converted by its measured range.
+template <typename Rig>
+Mat1f convert(Rig& rig, const Mat& frame, const Mat& other, RangeUse use)
+{
+    auto grey = greyOf(rig);
+    grey.measure(0, rig.image(frame));
+    grey.measure(1, rig.image(other));
+    return rig.fetch(grey.convert(0, rig.image(frame), InputRange(), use)).clone();
+}
+
+STAGE_TEST(Grey, MeasuredRange)
+{
+    // Noise from 1000 to 1002, and an object at 2020, so that a grey level is four units.
+    Mat1w frame = randomImage({200, 150}, CV_16UC1, 1000, 1003, rng);
+    frame(0, 0) = 1400;
+    const Mat1w background = frame.clone();
+    frame(Rect(50, 50, 5, 5)) = 2020;
+    frame(Rect(198, 148, 2, 2)) = 65535;
+    frame(7, 7) = 0;
+    const Mat1f grey = convert(rig, frame, frame, RangeUse::Own);
+    EXPECT_NEAR(100, grey(0, 0), 1e-3);
+    EXPECT_EQ(255, grey(149, 199));
+    EXPECT_EQ(0, grey(7, 7));
+    EXPECT_NEAR(100, convert(rig, background, frame, RangeUse::Joined)(0, 0), 1e-3);
+
+    Mat1w particles = background.clone();
+    for (int i = 0; i < 200; i++)
+        particles(rng.uniform(1, 150), rng.uniform(1, 200)) = 2020;
+    EXPECT_NEAR(100, convert(rig, particles, particles, RangeUse::Own)(0, 0), 1e-3);
+
+    Mat1f lonely(40, 40, -2.f);
+    lonely(3, 3) = 8;
+    lonely(9, 9) = 2;
+    EXPECT_NEAR(102, convert(rig, lonely, lonely, RangeUse::Own)(9, 9), 1e-3);
+}
+
+STAGE_TEST(Grey, DeepFrameMatchesItsEightBitPartner)
+{
+    const Mat dim = randomImage({61, 47}, CV_8UC1, 60, 160, rng);
+    Mat deep, expected;
+    dim.convertTo(deep, CV_16U, 257);
+    dim.convertTo(expected, CV_32F);
+    EXPECT_TRUE(isClose(expected, convert(rig, deep, dim, RangeUse::MatchOther), 1e-5));
+}
+
+STAGE_TEST(Grey, MissingPixelsTakeTheMeanAround)
+{
+    Mat1f frame = randomImage({9, 9}, CV_32FC1, 0, 1, rng);
+    frame(Rect(0, 0, 2, 2)) = NAN;
+    frame(5, 5) = INFINITY;
+    auto grey = greyOf(rig);
+    const Mat1f result = rig.fetch(grey.convert(0, rig.image(frame), {0, 1}, RangeUse::Own));
+    frame(5, 5) = 0;
+    EXPECT_EQ(127.5f, result(0, 0));
+    EXPECT_NEAR(255 * cv::sum(frame(Rect(4, 4, 3, 3)))[0] / 8, result(5, 5), 1e-3);
+    EXPECT_NEAR(255 * frame(8, 8), result(8, 8), 1e-3);
+}
+
+} // namespace
+} // namespace opencv_test
