@@ -27,6 +27,13 @@ std::string benchmarkName(const testing::TestParamInfo<Benchmark>& info)
     return testing::PrintToString(info.param);
 }
 
+std::vector<Backend> backendsHere()
+{
+    if (cv::ocl::haveOpenCL() && cv::ocl::Context::getDefault().ndevices() > 0)
+        return {BACKEND_CPU, BACKEND_OPENCL};
+    return {BACKEND_CPU};
+}
+
 std::string hardwareName(Backend backend)
 {
     if (backend == BACKEND_OPENCL)

@@ -38,6 +38,9 @@ class Speed : public perf::TestBaseWithParam<Benchmark>
 {
 };
 
+//! The CPU, and OpenCL if there is a device.
+std::vector<Backend> backendsHere();
+
 //! "CPU, 2 threads, AVX2" or "OpenCL, " and the device's name.
 std::string hardwareName(Backend backend);
 

@@ -4,16 +4,6 @@
 #include "support/memory_meter.hpp"
 
 namespace opencv_test {
-namespace {
-
-std::vector<Backend> backendsHere()
-{
-    if (cv::ocl::haveOpenCL() && cv::ocl::Context::getDefault().ndevices() > 0)
-        return {BACKEND_CPU, BACKEND_OPENCL};
-    return {BACKEND_CPU};
-}
-
-} // namespace
 
 std::vector<double> reportErrors(const std::string& table, const std::string& column,
                                  const FlowFactory& create, Backend backend)

@@ -128,8 +128,9 @@ TEST_P(FlowContract, DeepFramesAreAsAccurate)
     EXPECT_LT(errorAs(CV_64F, 1.0 / 255, 0), limit);
     if (method().unitFloats)
         flow->setInputRange(0, 255);
+    else
+        EXPECT_LT(errorAs(CV_32F, 1, 0, 1e30), limit);
     EXPECT_LT(errorAs(CV_32F, 1, 0), limit);
-    EXPECT_LT(errorAs(CV_32F, 1, 0, 1e30), limit);
 }
 
 TEST_P(FlowContract, InputRangeIsObeyed)

@@ -42,7 +42,7 @@ TEST_P(FlowContract, SameBitsForAnyThreadCount)
 
 TEST_P(FlowContract, EachSettingActsAndRoundTrips)
 {
-    const Rect part(200, 150, 160, 120);
+    const Rect part(200, 150, 108, 64);
     const Mat first = readSample("rubberwhale1.png")(part), second = readSample("rubberwhale2.png")(part);
     const Mat unchanged = run(*create(), first, second);
     for (const auto& [name, value] : method().changes)

@@ -9,6 +9,8 @@ namespace {
 
 using cv::xflow::DenseFlow;
 using cv::xflow::DISFlow;
+using cv::xflow::HornSchunckFlow;
+using cv::xflow::TVL1Flow;
 
 struct Preset
 {
@@ -40,6 +42,16 @@ const std::vector<Method>& methods()
          {{"ultrafast", DISFlow::PRESET_ULTRAFAST},
           {"fast", DISFlow::PRESET_FAST},
           {"medium", DISFlow::PRESET_MEDIUM}}},
+        {"tvl1",
+         create<TVL1Flow>,
+         "default",
+         {{"default", TVL1Flow::PRESET_DEFAULT},
+          {"classic", TVL1Flow::PRESET_CLASSIC},
+          {"denseflow", TVL1Flow::PRESET_DENSEFLOW}}},
+        {"hs",
+         create<HornSchunckFlow>,
+         "default",
+         {{"default", HornSchunckFlow::PRESET_DEFAULT}, {"classic", HornSchunckFlow::PRESET_CLASSIC}}},
     };
     return table;
 }

@@ -48,6 +48,19 @@ For stages that work down a column and pay for a halo at each cut: a task gets a
 */
 void parallelTiles(Size size, int tileWidth, int minRows, const std::function<void(Rect)>& body);
 
+//! The width, a whole number of cache lines, of the fewest equal columns of at most `widest` that cover
+//! `cols`.
+inline int columnWidth(int cols, int widest)
+{
+    return static_cast<int>(alignSize(divUp(cols, divUp(cols, widest)), 16));
+}
+
+//! `tile` with `halo` pixels around it, where the image has them.
+inline Rect withHalo(Rect tile, int halo, Size image)
+{
+    return Rect(tile.tl() - Point(halo, halo), tile.br() + Point(halo, halo)) & Rect(Point(), image);
+}
+
 //! The grain, in rows, that gives a task `pixels` pixels.
 inline int rowsFor(int pixels, int cols)
 {

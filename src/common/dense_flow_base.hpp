@@ -3,13 +3,15 @@
 #define OPENCV_XFLOW_COMMON_DENSE_FLOW_BASE_HPP
 
 #include "common/configurable.hpp"
+#include "common/cpu.hpp"
 #include "common/flow_driver.hpp"
 #include "opencv2/xflow/dense_flow.hpp"
 
 namespace cv::xflow {
 
-//! Implements DenseFlow. A method adds its settings' accessors and FlowMethod::makeEngine.
-template <typename Interface, typename Params>
+//! Implements DenseFlow. `Engine` is a method's schedule, which the stages of either backend run.
+template <typename Interface, typename Params, template <typename> class Engine, typename CpuStages,
+          typename OpenCLStages>
 class DenseFlowBase : public Configurable<Interface, Params>, protected FlowMethod
 {
 public:
@@ -66,6 +68,16 @@ public:
 
 private:
     using Lock = typename Configurable<Interface, Params>::Lock;
+
+    std::unique_ptr<FlowEngine<Mat>> makeEngine(HostSide& /*side*/) const override
+    {
+        return std::make_unique<Engine<CpuStages>>(CpuStages(availableIsas().back()), this->params);
+    }
+
+    std::unique_ptr<FlowEngine<UMat>> makeEngine(DeviceSide& side) const override
+    {
+        return std::make_unique<Engine<OpenCLStages>>(OpenCLStages(side.device), this->params);
+    }
 
     void onSettingsChanged() override { driver.forgetPrepared(); }
 

@@ -58,8 +58,8 @@ void FlowDriver::checkFlow(InputOutputArray flow, const char* name, Size size) c
 
 InputRange FlowDriver::rangeFor(int depth) const
 {
-    return !params.inputRange.isSet() && params.unitFloats && depth == CV_32F ? InputRange{0, 1}
-                                                                              : params.inputRange;
+    return !params.inputRange.isSet() && params.hasUnitFloats() && depth == CV_32F ? InputRange{0, 1}
+                                                                                   : params.inputRange;
 }
 
 template <typename Side>

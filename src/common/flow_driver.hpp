@@ -17,8 +17,10 @@ struct FlowParams
     int backend = BACKEND_AUTO;
     bool useInitialFlow = false;
     InputRange inputRange;
-    //! A float frame spans 0 to 1 unless a range is set, as in the programs that some presets reproduce.
-    bool unitFloats = false;
+
+    virtual ~FlowParams() = default;
+    //! Whether a float frame spans 0 to 1 unless a range is set, as in the programs that some presets follow.
+    virtual bool hasUnitFloats() const { return false; }
 
     Settings withCommonSettings(Settings own);
     void check() const;

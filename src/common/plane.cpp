@@ -46,13 +46,18 @@ void Planes::create(Size newSize, int newCount, int depth, int border)
     const int left = static_cast<int>(alignSize(border, CACHE_LINE / elementSize));
     const int cols = paddedLength(left + newSize.width + border + 2 * CACHE_LINE / elementSize, elementSize);
     const int rows = newSize.height + 2 * border;
-    const Mat storage = Mat::zeros(rows * newCount, cols, depth);
+    if (storage.depth() != depth || storage.total() < static_cast<size_t>(rows) * newCount * cols)
+    {
+        storage.release();
+        storage = Mat::zeros(rows * newCount, cols, depth);
+    }
+    const Mat all(rows * newCount, cols, depth, storage.data);
     for (int i = 0; i < newCount; i++)
-        planes.push_back(storage(Rect(Point(left, i * rows + border), newSize)));
+        planes.push_back(all(Rect(Point(left, i * rows + border), newSize)));
     borderWidth = border;
 }
 
-void Planes::replicateBorder(Range rows)
+void Planes::replicateBorder(Range rows) const
 {
     for (const Mat& image : planes)
     {

@@ -34,7 +34,7 @@ loops need no scalar tail.
 class Planes
 {
 public:
-    //! Keeps the memory, and what it holds, if nothing changes; new memory is zeroed.
+    //! Keeps the memory if it is large enough. Padding is initialised, but may hold any old values.
     void create(Size size, int count, int depth = CV_32F, int border = 0);
 
     bool empty() const { return planes.empty(); }
@@ -50,9 +50,10 @@ public:
 
     //! Repeats the edge pixels of these rows into the border, above and below too if they include an edge
     //! row.
-    void replicateBorder(Range rows);
+    void replicateBorder(Range rows) const;
 
 private:
+    Mat storage;
     std::vector<Mat> planes;
     int borderWidth = 0;
 };

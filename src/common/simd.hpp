@@ -8,6 +8,15 @@
 #include "common/plane.hpp"
 #include "opencv2/core/hal/intrin.hpp"
 
+// For loops over arrays of registers, which are only registers once every index is a constant.
+#if defined(__clang__)
+#define XFLOW_UNROLL _Pragma("unroll")
+#elif defined(__GNUC__)
+#define XFLOW_UNROLL _Pragma("GCC unroll 32")
+#else
+#define XFLOW_UNROLL
+#endif
+
 namespace cv::xflow {
 namespace {
 
@@ -55,6 +64,21 @@ inline v_float32 clampLanes(const v_float32& value, const v_float32& low, const 
 inline v_float32 lerp(const v_float32& from, const v_float32& to, const v_float32& share)
 {
     return v_fma(to - from, share, from);
+}
+
+//! The hardware does not foresee many short runs of memory, as a stage that works down a column reads.
+inline void prefetch([[maybe_unused]] const void* address)
+{
+#ifdef __GNUC__
+    __builtin_prefetch(address, 0, 2);
+#endif
+}
+
+//! Copies whole registers, so both rows need padding.
+inline void copyRow(const float* from, float* to, int count)
+{
+    for (int x = 0; x < count; x += LANES)
+        v_store(to + x, vx_load(from + x));
 }
 
 inline v_float32 squaredLength(const v_float32& x, const v_float32& y)

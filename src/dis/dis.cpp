@@ -57,7 +57,8 @@ Range Params::levelsFor(Size frame) const
 
 namespace {
 
-class DISFlowImpl final : public DenseFlowBase<DISFlow, dis::Params>
+class DISFlowImpl final
+    : public DenseFlowBase<DISFlow, dis::Params, dis::Engine, dis::CpuStages, dis::OpenCLStages>
 {
 public:
     using DenseFlowBase::DenseFlowBase;
@@ -74,16 +75,6 @@ public:
     XFLOW_SETTING(bool, UseSpatialPropagation, useSpatialPropagation)
 
 private:
-    std::unique_ptr<FlowEngine<Mat>> makeEngine(HostSide& /*side*/) const override
-    {
-        return std::make_unique<dis::Engine<dis::CpuStages>>(dis::CpuStages(availableIsas().back()), params);
-    }
-
-    std::unique_ptr<FlowEngine<UMat>> makeEngine(DeviceSide& side) const override
-    {
-        return std::make_unique<dis::Engine<dis::OpenCLStages>>(dis::OpenCLStages(side.device), params);
-    }
-
     void checkCombination() const override
     {
         if (params.patchStride > params.patchSize)

@@ -2,6 +2,7 @@
 // One iteration of the variational refinement in one pass: warping, weights and every sweep follow each other
 // down the image a row apart, in a ring of rows that stays in the cache. Even and odd columns are kept apart,
 // so that the red or black pixels of a row are contiguous.
+#include "common/cpu.hpp"
 #include "common/simd.hpp"
 #include "dis/params.hpp"
 
@@ -312,9 +313,7 @@ private:
 void refine(const Planes& I0, const Planes& I1, const Planes& flow, const RefineWeights& weights,
             const Planes& refined, Rect tile)
 {
-    const Point halo(REFINE_HALO, REFINE_HALO);
-    Refiner(I0, I1, flow, weights, Rect(tile.tl() - halo, tile.br() + halo) & Rect(Point(), flow.size()))
-        .run(refined, tile);
+    Refiner(I0, I1, flow, weights, withHalo(tile, REFINE_HALO, flow.size())).run(refined, tile);
 }
 
 #endif

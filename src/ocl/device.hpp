@@ -48,6 +48,13 @@ struct Grid
     {
         return {Size(divUp(area.width, tile.width), divUp(area.height, tile.height)), groupSize};
     }
+    //! Tiles that overlap by twice `halo`, which the first and last need only on their inner side.
+    static Grid haloTiles(Size area, Size tile, int halo, Size block)
+    {
+        const Size both(2 * halo, 2 * halo), rest = area - both;
+        return tiles(Size(std::max(rest.width, 1), std::max(rest.height, 1)), tile - both,
+                     Size(tile.width / block.width, tile.height / block.height));
+    }
     //! A work-item for each pixel, and some to spare.
     static Grid pixels(Size area) { return tiles(area, Size(32, 8), Size(32, 8)); }
 };
@@ -96,6 +103,19 @@ public:
 
     //! UMat::create, which does not settle for host memory.
     void create(UMat& image, Size size, int type) const;
+    //! Makes `image` a region of this size, in its present buffer if that is large enough.
+    void reuse(UMat& image, Size size, int type) const
+    {
+        if (!image.empty() && image.type() == type && image.size() != size)
+        {
+            Size whole;
+            Point origin;
+            image.locateROI(whole, origin);
+            if (whole.width >= size.width && whole.height >= size.height)
+                image.adjustROI(0, size.height - image.rows, 0, size.width - image.cols);
+        }
+        create(image, size, type);
+    }
     //! The three copies take a destination of the source's size and type. Those with a Mat wait.
     void upload(const Mat& source, const UMat& destination);
     void download(const UMat& source, const Mat& destination);

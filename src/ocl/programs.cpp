@@ -21,6 +21,10 @@ const ocl::internal::ProgramEntry& findEntry(const char* file)
              &dis_search_oclsrc,
              &dis_dense_oclsrc,
              &dis_refine_oclsrc,
+             &warping_oclsrc,
+             &median_oclsrc,
+             &tvl1_oclsrc,
+             &horn_schunck_oclsrc,
          })
     {
         if (std::strcmp(entry->name, file) == 0)
@@ -38,7 +42,8 @@ ocl::Program buildProgram(ocl::Context& context, const Program& program)
     const ocl::ProgramSource source(entry.module, entry.name,
                                     std::string(common.programCode) + entry.programCode, "");
     std::string log;
-    ocl::Program built = context.getProg(source, program.options.text, log);
+    // Denormals are flushed, as on the CPU.
+    ocl::Program built = context.getProg(source, "-cl-denorms-are-zero" + program.options.text, log);
     if (built.ptr() == nullptr)
         CV_Error(Error::OpenCLApiCallError, format("OpenCL could not build %s.cl: ", program.file) + log);
     return built;

@@ -11,10 +11,35 @@
 #define AT(name, col, row) name##Data[name##Shape.w + (row)*name##Shape.z + (col)]
 #define CLAMPED(name, col, row) AT(name, clamp(col, 0, COLS(name) - 1), clamp(row, 0, ROWS(name) - 1))
 
+// Declares x and y for a kernel with a work-item for each pixel of an image, and ends the spare ones.
+#define EACH_PIXEL_OF(name)                                                                                  \
+    const int x = get_global_id(0), y = get_global_id(1);                                                    \
+    if (x >= COLS(name) || y >= ROWS(name))                                                                  \
+    return
+
 #define GROUP(width, height) __attribute__((reqd_work_group_size(width, height, 1)))
 #define UNROLL _Pragma("unroll")
 #define SYNC barrier(CLK_LOCAL_MEM_FENCE)
 #define MEDIAN3(a, b, c) fmax(fmin(a, b), fmin(fmax(a, b), c))
+
+// NVIDIA's native_ functions rescale tiny and huge operands, which triples their cost.
+#ifdef __NV_CL_C_VERSION
+#define FAST_FUNCTION(name, instruction, portable)                                                           \
+    float name(float x)                                                                                      \
+    {                                                                                                        \
+        asm(instruction ".approx.ftz.f32 %0, %0;" : "+f"(x));                                                \
+        return x;                                                                                            \
+    }
+#else
+#define FAST_FUNCTION(name, instruction, portable)                                                           \
+    float name(float x)                                                                                      \
+    {                                                                                                        \
+        return portable(x);                                                                                  \
+    }
+#endif
+FAST_FUNCTION(fastRecip, "rcp", native_recip)
+FAST_FUNCTION(fastSqrt, "sqrt", native_sqrt)
+FAST_FUNCTION(fastRsqrt, "rsqrt", native_rsqrt)
 
 // The built-in dot() and length() guard against overflow, which some drivers make slow.
 float squaredLength(float2 v)
@@ -26,4 +51,22 @@ float squaredLength(float2 v)
 int mixFixed(int from, int to, int fraction, int bits)
 {
     return from + (((to - from) * fraction) >> bits);
+}
+
+// For Grid::haloTiles(): where this group's tile starts.
+int2 tileOrigin(int2 tile, int halo)
+{
+    return (int2)(get_group_id(0), get_group_id(1)) * (tile - 2 * halo);
+}
+
+// The part of a tile that its group is to write.
+int4 tileOwnArea(int2 origin, int2 tile, int halo, int2 size)
+{
+    const int2 end = origin + tile;
+    return (int4)(select(origin + halo, (int2)(0), origin == 0), select(end - halo, size, end >= size));
+}
+
+bool isWithin(int4 area, int x, int y)
+{
+    return x >= area.x && y >= area.y && x < area.z && y < area.w;
 }

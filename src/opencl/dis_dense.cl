@@ -4,9 +4,8 @@
 __kernel void densify(IMAGE(const short, I0), IMAGE(const short, I1), IMAGE(const float4, patches), int size,
                       int stride, IMAGE(float2, flow))
 {
-    const int2 at = (int2)(get_global_id(0), get_global_id(1));
-    if (at.x >= COLS(flow) || at.y >= ROWS(flow))
-        return;
+    EACH_PIXEL_OF(flow);
+    const int2 at = (int2)(x, y);
     const int grey = AT(I0, at.x, at.y);
     const int2 first = max(at - size + stride, 0) / stride, last = min(at / stride, SIZE(patches) - 1);
     float3 sum = 0;
@@ -33,9 +32,8 @@ __kernel void densify(IMAGE(const short, I0), IMAGE(const short, I1), IMAGE(cons
 
 __kernel void enlarge(IMAGE(const float2, flow), int level, IMAGE(float2, result))
 {
-    const int2 at = (int2)(get_global_id(0), get_global_id(1));
-    if (at.x >= COLS(result) || at.y >= ROWS(result))
-        return;
+    EACH_PIXEL_OF(result);
+    const int2 at = (int2)(x, y);
     const float factor = 1 << level;
     const float2 position = (convert_float2(at) + 0.5f) * (1 / factor) - 0.5f,
                  share = position - floor(position);

@@ -4,7 +4,11 @@
 // one tile of local memory carries, in turn, the warped image, the smoothness weights and the flow.
 
 #define HALO (2 * SWEEPS)
-#define FOR_OWN_PIXELS UNROLL for (int r = 0; r < ITEM_ROWS; r++) UNROLL for (int c = 0; c < 2; c++)
+#define FOR_OWN_PIXELS                                                                                       \
+    UNROLL                                                                                                   \
+    for (int r = 0; r < ITEM_ROWS; r++)                                                                      \
+        UNROLL                                                                                               \
+    for (int c = 0; c < 2; c++)
 
 // Even and odd columns are apart, so that neighbouring items use neighbouring banks. The spare rows and
 // columns stand in for what lies beyond the tile.
@@ -16,10 +20,15 @@ typedef struct
     float smoothness, brightness, gradient;
 } Weights;
 
+float2 fastRecip2(float2 v)
+{
+    return (float2)(fastRecip(v.x), fastRecip(v.y));
+}
+
 // weight / (norm * sqrt(error / norm + floor))
 float robust(float weight, float error, float norm)
 {
-    return weight * rsqrt(norm * (norm * DATA_FLOOR + error));
+    return weight * fastRsqrt(norm * (norm * DATA_FLOOR + error));
 }
 
 __kernel GROUP(TILE_W / 2, TILE_H / ITEM_ROWS) void refine(IMAGE(const short, I0), IMAGE(const short, I1),
@@ -49,8 +58,8 @@ __kernel GROUP(TILE_W / 2, TILE_H / ITEM_ROWS) void refine(IMAGE(const short, I0
         const float2 step = (float2)(AT(I0, nextX, y), AT(I0, x, nextY)) * (1.f / GREY_SCALE) - grey;
         const float variation =
             squaredLength(AT(start, nextX, y) - own) + squaredLength(AT(start, x, nextY) - own);
-        const float2 weight = native_divide(weights.smoothness * rsqrt(variation + SMOOTHNESS_FLOOR),
-                                            1 + EDGE_SOFTNESS * fabs(step));
+        const float2 weight = weights.smoothness * fastRsqrt(variation + SMOOTHNESS_FLOOR) *
+                              fastRecip2(1 + EDGE_SOFTNESS * fabs(step));
         const bool exists = x == left + c && y == top + r;
         edge[r][c] = (float2)(exists && x < last.x ? weight.x : 0, exists && y < last.y ? weight.y : 0);
         flow[r][c] = own;
@@ -101,7 +110,7 @@ __kernel GROUP(TILE_W / 2, TILE_H / ITEM_ROWS) void refine(IMAGE(const short, I0
         if (r == 0)
             northEdge[c] = CELL(0, -1).y;
         gain[r][c] =
-            native_divide(OMEGA, gain[r][c] + ((WEST_EDGE + edge[r][c].x) + (NORTH_EDGE + edge[r][c].y)));
+            OMEGA * fastRecip2(gain[r][c] + ((WEST_EDGE + edge[r][c].x) + (NORTH_EDGE + edge[r][c].y)));
     }
     SYNC;
     FOR_OWN_PIXELS CELL(0, 0) = flow[r][c];

@@ -149,9 +149,7 @@ float fillMissing(IMAGE(const CHANNEL, frame), int x, int y, GreyMap map)
 __kernel void deepToGrey(IMAGE(const CHANNEL, frame), IMAGE(const float4, own), IMAGE(const float4, joined),
                          IMAGE(const float4, matched), float2 given, float givenLimit, IMAGE(float, grey))
 {
-    const int x = get_global_id(0), y = get_global_id(1);
-    if (x >= COLS(grey) || y >= ROWS(grey))
-        return;
+    EACH_PIXEL_OF(grey);
     GreyMap map = {given, (float2)(0, 255), (float2)(-givenLimit, givenLimit)};
     if (COLS(own) > 0)
     {
@@ -168,9 +166,7 @@ __kernel void deepToGrey(IMAGE(const CHANNEL, frame), IMAGE(const float4, own), 
 // The 15-bit weights give the bits of cv::cvtColor.
 __kernel void colourToGrey(IMAGE(const CHANNEL, frame), IMAGE(uchar, grey))
 {
-    const int x = get_global_id(0), y = get_global_id(1);
-    if (x >= COLS(grey) || y >= ROWS(grey))
-        return;
+    EACH_PIXEL_OF(grey);
     __global const CHANNEL* pixel = PIXEL(frame, x, y);
     AT(grey, x, y) = (3735 * (int)pixel[0] + 19235 * (int)pixel[1] + 9798 * (int)pixel[2] + (1 << 14)) >> 15;
 }

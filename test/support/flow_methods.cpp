@@ -33,6 +33,70 @@ FlowMethodInfo disInfo(const char* name, int preset, double errorLimit)
     return info;
 }
 
+const SettingValues PYRAMID_REFUSALS = {{"scaleStep", 0},       {"scaleStep", 1},       {"scaleStep", 1.5},
+                                        {"medianFiltering", 4}, {"medianFiltering", 7}, {"scalesNumber", 0},
+                                        {"warpingsNumber", 0}};
+
+FlowMethodInfo tvl1Info(const char* name, int preset, double errorLimit)
+{
+    // Less work than the presets do, as the suite makes hundreds of calls on a CPU OpenCL device.
+    const auto create = [preset] {
+        Ptr<TVL1Flow> method = TVL1Flow::create(preset);
+        method->setWarpingsNumber(2);
+        if (preset != TVL1Flow::PRESET_DEFAULT)
+        {
+            method->setScalesNumber(3);
+            method->setScaleStep(0.6);
+            method->setEpsilon(0.02);
+        }
+        return method;
+    };
+    FlowMethodInfo info = {name,
+                           create,
+                           {2.3f, -1.4f},
+                           errorLimit,
+                           120,
+                           {{"lambda", 0.05},
+                            {"tau", 0.1},
+                            {"theta", 0.15},
+                            {"gamma", 0.5},
+                            {"epsilon", 0.05},
+                            {"innerIterations", 7},
+                            {"scalesNumber", 2},
+                            {"scaleStep", 0.45},
+                            {"warpingsNumber", 1},
+                            {"medianFiltering", 3},
+                            {"scheme", (preset + 1) % 3}},
+                           PYRAMID_REFUSALS,
+                           preset != TVL1Flow::PRESET_DEFAULT};
+    // The inner iterations of PRESET_DENSEFLOW always settle.
+    if (preset != TVL1Flow::PRESET_DENSEFLOW)
+        info.changes.emplace_back("outerIterations", preset == TVL1Flow::PRESET_DEFAULT ? 2 : 1);
+    info.refusals.insert(info.refusals.end(),
+                         {{"theta", 0}, {"tau", 0}, {"lambda", -1}, {"epsilon", -1}, {"innerIterations", 0}});
+    return info;
+}
+
+FlowMethodInfo hornSchunckInfo(const char* name, int preset, Point2f shift, double errorLimit)
+{
+    FlowMethodInfo info = {name,
+                           [preset] { return HornSchunckFlow::create(preset); },
+                           shift,
+                           errorLimit,
+                           120,
+                           {{"alpha", 9},
+                            {"iterations", 13},
+                            {"scalesNumber", 2},
+                            {"warpingsNumber", 2},
+                            {"medianFiltering", 3},
+                            {"scheme", 1 - preset}},
+                           PYRAMID_REFUSALS};
+    if (preset == HornSchunckFlow::PRESET_DEFAULT)
+        info.changes.emplace_back("scaleStep", 0.7);
+    info.refusals.insert(info.refusals.end(), {{"alpha", 0}, {"iterations", -1}});
+    return info;
+}
+
 } // namespace
 
 std::vector<FlowMethodInfo> flowMethods()
@@ -41,6 +105,11 @@ std::vector<FlowMethodInfo> flowMethods()
         disInfo("dis_ultrafast", DISFlow::PRESET_ULTRAFAST, 0.4),
         disInfo("dis_fast", DISFlow::PRESET_FAST, 0.3),
         disInfo("dis_medium", DISFlow::PRESET_MEDIUM, 0.15),
+        tvl1Info("tvl1_default", TVL1Flow::PRESET_DEFAULT, 0.08),
+        tvl1Info("tvl1_classic", TVL1Flow::PRESET_CLASSIC, 0.2),
+        tvl1Info("tvl1_denseflow", TVL1Flow::PRESET_DENSEFLOW, 0.3),
+        hornSchunckInfo("hs_default", HornSchunckFlow::PRESET_DEFAULT, {2.3f, -1.4f}, 0.1),
+        hornSchunckInfo("hs_classic", HornSchunckFlow::PRESET_CLASSIC, {0.3f, -0.2f}, 0.25),
     };
 }
 

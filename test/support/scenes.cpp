@@ -109,7 +109,8 @@ std::vector<FlowCase> readFlowCases()
     std::vector<FlowCase> cases;
     for (const std::string& truth : truths)
     {
-        const std::string name = truth.substr(0, truth.size() - truthName.size()), folder = root + "/" + name;
+        const std::string name = truth.substr(0, truth.size() - truthName.size()),
+                          folder = cv::utils::fs::join(root, name);
         if (!cv::utils::fs::exists(folder + "depth0.png"))
             cases.push_back({name.substr(0, name.size() - 1), readGrey(folder + "frame0.png"),
                              readGrey(folder + "frame1.png"), xflow::readFlow(folder + truthName)});

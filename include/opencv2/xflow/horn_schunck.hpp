@@ -1,0 +1,56 @@
+// SPDX-License-Identifier: Apache-2.0
+#ifndef OPENCV_XFLOW_HORN_SCHUNCK_HPP
+#define OPENCV_XFLOW_HORN_SCHUNCK_HPP
+
+#include "opencv2/xflow/dense_flow.hpp"
+
+namespace cv {
+namespace xflow {
+
+//! @addtogroup xflow
+//! @{
+
+//! @brief Horn-Schunck optical flow (Horn and Schunck, 1981), by Jacobi iterations.
+class CV_EXPORTS_W HornSchunckFlow : public DenseFlow
+{
+public:
+    enum
+    {
+        PRESET_DEFAULT = 0, //!< With a pyramid, warps and a median filter.
+        PRESET_CLASSIC =
+            1 //!< The original, on one level, for motion of about a pixel. Its maths never change.
+    };
+
+    CV_WRAP static Ptr<HornSchunckFlow> create(int preset = HornSchunckFlow::PRESET_DEFAULT);
+
+    //! The weight of smoothness, in grey levels of 0 to 255.
+    CV_WRAP virtual void setAlpha(double alpha) = 0;
+    CV_WRAP virtual double getAlpha() const = 0;
+
+    //! Iterations in each warp.
+    CV_WRAP virtual void setIterations(int iterations) = 0;
+    CV_WRAP virtual int getIterations() const = 0;
+
+    //! The most pyramid levels. A small frame gets fewer.
+    CV_WRAP virtual void setScalesNumber(int scales) = 0;
+    CV_WRAP virtual int getScalesNumber() const = 0;
+
+    //! The size of a level over that of the next finer one, above 0 and below 1.
+    CV_WRAP virtual void setScaleStep(double step) = 0;
+    CV_WRAP virtual double getScaleStep() const = 0;
+
+    //! How often each level is warped and solved.
+    CV_WRAP virtual void setWarpingsNumber(int warps) = 0;
+    CV_WRAP virtual int getWarpingsNumber() const = 0;
+
+    //! The side of the flow's median filter: 3, 5, or 1 for none.
+    CV_WRAP virtual void setMedianFiltering(int size) = 0;
+    CV_WRAP virtual int getMedianFiltering() const = 0;
+};
+
+//! @}
+
+} // namespace xflow
+} // namespace cv
+
+#endif

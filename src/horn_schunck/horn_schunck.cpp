@@ -1,0 +1,92 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "precomp.hpp"
+
+#include "opencv2/xflow/horn_schunck.hpp"
+
+#include "common/dense_flow_base.hpp"
+#include "horn_schunck/stages.hpp"
+#include "warping/driver.hpp"
+
+namespace cv::xflow {
+namespace horn_schunck {
+namespace {
+
+//! In the order of the presets.
+constexpr warping::Scheme SCHEMES[] = {
+    {warping::FIVE_TAP_BLENDED, 12, true, true, 0.7f},
+    {{8.f / 12, -1.f / 12, -0.75f, 0, 0, 0}, 12, true, true, 0},
+};
+
+struct Params : warping::Params
+{
+    static constexpr const char* NAME = "xflow_HornSchunckFlow";
+
+    double alpha = 15;
+    int iterations = 200;
+
+    explicit Params(int preset)
+    {
+        scheme = preset;
+        if (preset == HornSchunckFlow::PRESET_CLASSIC)
+            return;
+        if (preset != HornSchunckFlow::PRESET_DEFAULT)
+            refuseValue("preset", preset, "PRESET_DEFAULT or PRESET_CLASSIC");
+        scales = 100;
+        warps = 3;
+        medianSize = 5;
+        alpha = 4;
+        iterations = 40;
+    }
+
+    Settings settings()
+    {
+        return withWarpingSettings(std::size(SCHEMES),
+                                   {{"alpha", &alpha, 1e-3, 1e6}, {"iterations", &iterations, 0, 1e6}});
+    }
+};
+
+template <typename Stages>
+class Engine final : public warping::Driver<Stages>
+{
+public:
+    Engine(const Stages& backendStages, const Params& settings)
+        : warping::Driver<Stages>(backendStages, settings), params(settings)
+    {}
+
+private:
+    const warping::Scheme& scheme() const override { return SCHEMES[params.scheme]; }
+    float softening() const override { return static_cast<float>(params.alpha * params.alpha); }
+
+    void solve() override
+    {
+        for (int done = 0; done < params.iterations; done += warping::ROUND)
+        {
+            this->stages.iterate(this->terms, this->flow.current(),
+                                 std::min(params.iterations - done, warping::ROUND), this->flow.next());
+            this->flow.flip();
+        }
+        this->filterFlow();
+    }
+
+    const Params& params;
+};
+
+class Impl final : public DenseFlowBase<HornSchunckFlow, Params, Engine, CpuStages, OpenCLStages>
+{
+public:
+    using DenseFlowBase::DenseFlowBase;
+
+    XFLOW_WARPING_SETTINGS
+    XFLOW_SETTING(double, Alpha, alpha)
+    XFLOW_SETTING(int, Iterations, iterations)
+};
+
+} // namespace
+} // namespace horn_schunck
+
+Ptr<HornSchunckFlow> HornSchunckFlow::create(int preset)
+{
+    return makePtr<horn_schunck::Impl>(horn_schunck::Params(preset));
+}
+
+} // namespace cv::xflow

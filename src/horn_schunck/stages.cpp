@@ -1,0 +1,40 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "precomp.hpp"
+
+#include "horn_schunck/stages.hpp"
+
+#include "common/profile.hpp"
+
+#include "horn_schunck/iterate.simd.hpp"
+
+#include "horn_schunck/iterate.simd_declarations.hpp"
+
+namespace cv::xflow::horn_schunck {
+
+void CpuStages::iterate(const Field& terms, const Field& flow, int iterations, Field& next) const
+{
+    const Size size = flow.size();
+    const StageTimer timer("horn-schunck round", size);
+    allocate(next, size, 2);
+    parallelTiles(size, columnWidth(size.width, warping::SOLVER_TILE_WIDTH), 3 * warping::ROUND,
+                  [&](Rect tile) {
+                      XFLOW_SIMD(isa, iterate)
+                      (terms, flow, iterations, next, tile);
+                  });
+}
+
+void OpenCLStages::iterate(const Field& terms, const Field& flow, int iterations, Field& next) const
+{
+    allocate(next, flow.size(), 2);
+    const int side = 64;
+    const Size block(1, 16);
+    device.launch({"horn_schunck", BuildOptions()
+                                       .define("TILE", side)
+                                       .define("HALO", warping::ROUND)
+                                       .define("BLOCK_W", block.width)
+                                       .define("BLOCK_H", block.height)},
+                  "jacobi", Grid::haloTiles(flow.size(), Size(side, side), warping::ROUND, block),
+                  reads(terms), reads(flow), iterations, writes(next));
+}
+
+} // namespace cv::xflow::horn_schunck

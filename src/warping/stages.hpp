@@ -1,0 +1,76 @@
+// SPDX-License-Identifier: Apache-2.0
+#ifndef OPENCV_XFLOW_WARPING_STAGES_HPP
+#define OPENCV_XFLOW_WARPING_STAGES_HPP
+
+// The stages around a solver, twice under the same names. test/reference/warping.cpp says what each computes.
+// A Field is an image (one channel), a flow (two), or the data terms (four): the gradient g, rho such that
+// the residual is rho + g.flow, and 1 / (|g|^2 + softening).
+
+#include "common/cpu.hpp"
+#include "common/plane.hpp"
+#include "ocl/device.hpp"
+#include "warping/params.hpp"
+
+namespace cv::xflow::warping {
+
+class CpuStages
+{
+public:
+    using Image = Mat;
+    using Field = Planes;
+
+    explicit CpuStages(Isa instructionSet) : isa(instructionSet) {}
+
+    static void allocate(Field& field, Size size, int channels)
+    {
+        field.create(size, channels, CV_32F, FIELD_BORDER);
+    }
+    static void zero(Field& field, Size size, int channels);
+    static void loadGrey(const Mat& grey, Field& image);
+    //! A missing vector takes the mean of its valid neighbours, or zero.
+    static void loadGuess(const Mat& guess, Field& flow);
+    static void store(const Field& flow, const Mat& result);
+
+    void split(const Field& image, const Split& split, Field& smoothed, Field& detail) const;
+    void resize(const Field& source, Size size, const Resampling& resampling, Field& resized) const;
+    //! The image and its gradient, four floats to a pixel, with TEXEL_BORDER.
+    void makeTexels(const Field& image, const Sampling& sampling, Field& texels) const;
+    void linearise(const Field& I0, const Field& texels, const Field& flow, const Sampling& sampling,
+                   float softening, Field& terms) const;
+    void median(const Field& flow, int side, Field& filtered) const;
+
+protected:
+    Isa isa;
+};
+
+class OpenCLStages
+{
+public:
+    using Image = UMat;
+    using Field = UMat;
+
+    explicit OpenCLStages(Device& owner) : device(owner) {}
+
+    void allocate(Field& field, Size size, int channels) const
+    {
+        device.reuse(field, size, CV_32FC(channels));
+    }
+    void zero(Field& field, Size size, int channels) const;
+    void loadGrey(const UMat& grey, Field& image) const;
+    void loadGuess(const UMat& guess, Field& flow) const;
+    void store(const Field& flow, const UMat& result) const;
+
+    void split(const Field& image, const Split& split, Field& smoothed, Field& detail) const;
+    void resize(const Field& source, Size size, const Resampling& resampling, Field& resized) const;
+    void makeTexels(const Field& image, const Sampling& sampling, Field& texels) const;
+    void linearise(const Field& I0, const Field& texels, const Field& flow, const Sampling& sampling,
+                   float softening, Field& terms) const;
+    void median(const Field& flow, int side, Field& filtered) const;
+
+protected:
+    Device& device;
+};
+
+} // namespace cv::xflow::warping
+
+#endif

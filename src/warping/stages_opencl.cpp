@@ -1,0 +1,88 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "precomp.hpp"
+
+#include "warping/stages.hpp"
+
+namespace cv::xflow::warping {
+namespace {
+
+const Program& program()
+{
+    static const Program built = {"warping", BuildOptions()
+                                                 .define("TEXEL_BORDER", TEXEL_BORDER)
+                                                 .define("BLUR_RADIUS", BLUR_RADIUS)
+                                                 .define("MAX_GUESS", MAX_GUESS)};
+    return built;
+}
+
+} // namespace
+
+void OpenCLStages::zero(Field& field, Size size, int channels) const
+{
+    allocate(field, size, channels);
+    device.launch(program(), "zero", Grid::pixels(Size(size.width * channels, size.height)),
+                  writes(field.reshape(1)));
+}
+
+void OpenCLStages::loadGrey(const UMat& grey, Field& image) const
+{
+    allocate(image, grey.size(), 1);
+    if (grey.depth() == CV_8U)
+        device.launch(program(), "loadBytes", Grid::pixels(grey.size()), reads(grey), writes(image));
+    else
+        device.copy(grey, image);
+}
+
+void OpenCLStages::loadGuess(const UMat& guess, Field& flow) const
+{
+    allocate(flow, guess.size(), 2);
+    device.launch(program(), "loadGuess", Grid::pixels(guess.size()), reads(guess), writes(flow));
+}
+
+void OpenCLStages::store(const Field& flow, const UMat& result) const
+{
+    device.launch(program(), "store", Grid::pixels(result.size()), reads(flow), writes(result));
+}
+
+void OpenCLStages::split(const Field& image, const Split& split, Field& smoothed, Field& detail) const
+{
+    allocate(smoothed, image.size(), 1);
+    allocate(detail, image.size(), 1);
+    device.launch(program(), "split", Grid::pixels(image.size()), reads(image), split, writes(smoothed),
+                  writes(detail));
+}
+
+void OpenCLStages::resize(const Field& source, Size size, const Resampling& resampling, Field& resized) const
+{
+    allocate(resized, size, source.channels());
+    device.launch(program(), source.channels() == 1 ? "resizeImage" : "resizeFlow", Grid::pixels(size),
+                  reads(source), resampling.step, resampling.start, resampling.gain, writes(resized));
+}
+
+void OpenCLStages::makeTexels(const Field& image, const Sampling& sampling, Field& texels) const
+{
+    allocate(texels, image.size() + Size(2 * TEXEL_BORDER, 2 * TEXEL_BORDER), 4);
+    device.launch(program(), "makeTexels", Grid::pixels(texels.size()), reads(image), sampling,
+                  writes(texels));
+}
+
+void OpenCLStages::linearise(const Field& I0, const Field& texels, const Field& flow,
+                             const Sampling& sampling, float softening, Field& terms) const
+{
+    allocate(terms, I0.size(), 4);
+    device.launch(program(), "linearise", Grid::pixels(I0.size()), reads(I0), reads(texels), reads(flow),
+                  sampling, softening, writes(terms));
+}
+
+void OpenCLStages::median(const Field& flow, int side, Field& filtered) const
+{
+    allocate(filtered, flow.size(), 2);
+    // A work-item takes a short column of one component.
+    const int itemRows = 4;
+    device.launch({"median", BuildOptions().define("ITEM_ROWS", itemRows)},
+                  side == 3 ? "medianOfNine" : "medianOfTwentyFive",
+                  Grid::pixels(Size(2 * flow.cols, divUp(flow.rows, itemRows))), reads(flow.reshape(1)),
+                  writes(filtered.reshape(1)));
+}
+
+} // namespace cv::xflow::warping
