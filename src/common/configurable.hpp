@@ -93,6 +93,17 @@ private:
         return this->snapshot().member;                                                                      \
     }
 
+#define XFLOW_INPUT_RANGE_SETTING                                                                            \
+    void setInputRange(double black, double white) override                                                  \
+    {                                                                                                        \
+        checkInputRange({black, white});                                                                     \
+        this->set(&ImageParams::inputRange, InputRange{black, white});                                       \
+    }                                                                                                        \
+    void resetInputRange() override                                                                          \
+    {                                                                                                        \
+        this->set(&ImageParams::inputRange, InputRange());                                                   \
+    }
+
 } // namespace cv::xflow
 
 #endif

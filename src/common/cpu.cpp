@@ -3,6 +3,8 @@
 
 #include "common/cpu.hpp"
 
+#include "common/profile.hpp"
+
 namespace cv::xflow {
 namespace {
 
@@ -51,6 +53,12 @@ void parallelStripes(int count, int grain, const std::function<void(Range)>& bod
         run(Range(0, 1));
     else
         parallel_for_(Range(0, stripes), run);
+}
+
+void runStage(const char* name, Size size, int cycles, const std::function<void(Range)>& body)
+{
+    const StageTimer timer(name, size);
+    parallelStripes(size.height, rowsFor(50000 / cycles, size.width), body);
 }
 
 void parallelTiles(Size size, int tileWidth, int minRows, const std::function<void(Rect)>& body)

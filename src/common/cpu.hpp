@@ -42,6 +42,9 @@ Denormal floats are flushed to zero meanwhile: diffusion into flat areas makes m
 */
 void parallelStripes(int count, int grain, const std::function<void(Range)>& body);
 
+//! Times a stage and shares out its rows, given about how many cycles it spends on a pixel.
+void runStage(const char* name, Size size, int cycles, const std::function<void(Range)>& body);
+
 /** Cuts an image into columns of `tileWidth`, and shares their rows out evenly among the threads.
 
 For stages that work down a column and pay for a halo at each cut: a task gets at least `minRows` rows.

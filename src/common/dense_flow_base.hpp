@@ -58,13 +58,7 @@ public:
 
     XFLOW_SETTING(bool, UseInitialFlow, useInitialFlow)
 
-    void setInputRange(double black, double white) override
-    {
-        checkInputRange({black, white});
-        this->set(&Params::inputRange, InputRange{black, white});
-    }
-
-    void resetInputRange() override { this->set(&Params::inputRange, InputRange()); }
+    XFLOW_INPUT_RANGE_SETTING
 
 private:
     using Lock = typename Configurable<Interface, Params>::Lock;

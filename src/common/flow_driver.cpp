@@ -6,8 +6,6 @@
 namespace cv::xflow {
 namespace {
 
-constexpr int NO_SLOT = -1;
-
 template <typename Image>
 bool shareRegion(const Image& a, const Image& b)
 {
@@ -32,17 +30,8 @@ bool overlap(InputArray a, InputArray b)
 
 Settings FlowParams::withCommonSettings(Settings own)
 {
-    own.insert(own.end(), {{"useInitialFlow", &useInitialFlow},
-                           {"inputBlack", &inputRange.black, -FLT_MAX, FLT_MAX},
-                           {"inputWhite", &inputRange.white, -FLT_MAX, FLT_MAX},
-                           {"backend", &backend, BACKEND_AUTO, BACKEND_OPENCL}});
-    return own;
-}
-
-void FlowParams::check() const
-{
-    if (inputRange.isSet())
-        checkInputRange(inputRange);
+    own.push_back({"useInitialFlow", &useInitialFlow});
+    return withImageSettings(own);
 }
 
 void FlowDriver::checkFlow(InputOutputArray flow, const char* name, Size size) const
@@ -56,35 +45,14 @@ void FlowDriver::checkFlow(InputOutputArray flow, const char* name, Size size) c
                         size.height));
 }
 
-InputRange FlowDriver::rangeFor(int depth) const
-{
-    return !params.inputRange.isSet() && params.hasUnitFloats() && depth == CV_32F ? InputRange{0, 1}
-                                                                                   : params.inputRange;
-}
-
 template <typename Side>
 void FlowDriver::prepare(FlowWorkspace<Side>& work, const typename Side::Image (&frames)[2],
                          int readySlot) const
 {
     if (!work.engine)
         work.engine = method.makeEngine(work.side);
-    const int depths[] = {frames[0].depth(), frames[1].depth()};
-    const bool anyMeasured = isMeasured(depths[0]) || isMeasured(depths[1]);
-    for (int slot = 0; anyMeasured && slot < 2; slot++)
-    {
-        if (slot != readySlot || !isMeasured(depths[slot]))
-            work.side.grey.measure(slot, frames[slot]);
-    }
-    for (int slot = 0; slot < 2; slot++)
-    {
-        // Frames of different depths have no scale in common, but show the same scene.
-        const RangeUse use = depths[0] == depths[1]      ? RangeUse::Joined
-                             : depths[1 - slot] == CV_8U ? RangeUse::MatchOther
-                                                         : RangeUse::Own;
-        if (slot != readySlot || isMeasured(depths[slot]))
-            work.engine->prepare(slot,
-                                 work.side.grey.convert(slot, frames[slot], rangeFor(depths[slot]), use));
-    }
+    convertPair(work.side, params, frames, readySlot,
+                [&](int slot, const auto& grey) { work.engine->prepare(slot, grey); });
 }
 
 template <typename Side>
@@ -140,37 +108,24 @@ bool FlowDriver::calcNext(InputArray frame, InputOutputArray flow)
 {
     checkImage(frame, "frame");
     const Size size = frame.size();
-    const bool hasLast = static_cast<bool>(video.fetch);
-    if (hasLast && size != video.size)
-        CV_Error(Error::StsUnmatchedSizes,
-                 format("frame is %dx%d but the one before was %dx%d; call clear() to start another video",
-                        size.width, size.height, video.size.width, video.size.height));
+    const bool hasLast = video.hasFrame();
+    video.checkNext(size);
     if (hasLast)
         checkFlow(flow, "flow", size);
     method.checkCombination();
 
     choice.run(params.backend, frame.isUMat() || flow.isUMat(), [&](const auto& work) {
-        const int last = video.slot, next = 1 - last;
-        const bool isReady = video.isPrepared && video.holder == work.get();
-        forgetPrepared();
-        work->side.copyInput(frame, work->videoFrames[next]);
-        if (hasLast)
-        {
-            if (video.holder != work.get())
-                work->side.copyInput(video.fetch(), work->videoFrames[last]);
-            prepare(*work, work->videoFrames, isReady ? last : NO_SLOT);
-            estimate(*work, last, size, flow);
-        }
-        video = {size, next, work.get(), [work, next] { return work->side.toHost(work->videoFrames[next]); },
-                 hasLast};
+        video.advance(work, {frame}, [&](int lastSlot, int readySlot) {
+            prepare(*work, work->videoFrames[0], readySlot);
+            estimate(*work, lastSlot, size, flow);
+        });
     });
     return hasLast;
 }
 
 void FlowDriver::releaseMemory()
 {
-    if (video.fetch)
-        video = {video.size, video.slot, nullptr, [frame = video.fetch()] { return frame; }, false};
+    video.moveToHost();
     choice.release();
 }
 

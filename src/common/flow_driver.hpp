@@ -5,25 +5,16 @@
 // Everything about a dense flow call but the method itself: checks, backend, conversion, and video.
 
 #include "common/backend_choice.hpp"
-#include "common/settings.hpp"
-
-#include <functional>
+#include "common/frame_pair.hpp"
 
 namespace cv::xflow {
 
 //! The settings that every dense method has.
-struct FlowParams
+struct FlowParams : ImageParams
 {
-    int backend = BACKEND_AUTO;
     bool useInitialFlow = false;
-    InputRange inputRange;
-
-    virtual ~FlowParams() = default;
-    //! Whether a float frame spans 0 to 1 unless a range is set, as in the programs that some presets follow.
-    virtual bool hasUnitFloats() const { return false; }
 
     Settings withCommonSettings(Settings own);
-    void check() const;
 };
 
 //! A method on one side. It holds two prepared frames, in slots 0 and 1.
@@ -57,7 +48,7 @@ struct FlowWorkspace
 
     Side side;
     std::unique_ptr<FlowEngine<Image>> engine;
-    Image frames[2], videoFrames[2], guess, flow;
+    Image frames[2], videoFrames[1][2], guess, flow;
 };
 
 //! Not thread-safe. It reads `params` afresh on each call.
@@ -72,37 +63,25 @@ public:
     void calc(InputArray I0, InputArray I1, InputOutputArray forward, const _InputOutputArray* backward);
     bool calcNext(InputArray frame, InputOutputArray flow);
 
-    void endVideo() { video = Video(); }
+    void endVideo() { video = VideoState(); }
     //! The video's last frame will be prepared again.
-    void forgetPrepared() { video.isPrepared = false; }
+    void forgetPrepared() { video.forgetPrepared(); }
     //! Frees all but the video's last frame.
     void releaseMemory();
     Backend lastBackend() const { return choice.lastBackend(); }
 
 private:
     void checkFlow(InputOutputArray flow, const char* name, Size size) const;
-    InputRange rangeFor(int depth) const;
-    bool isMeasured(int depth) const { return depth != CV_8U && !rangeFor(depth).isSet(); }
 
     template <typename Side>
     void prepare(FlowWorkspace<Side>& work, const typename Side::Image (&frames)[2], int readySlot) const;
     template <typename Side>
     void estimate(FlowWorkspace<Side>& work, int slot, Size size, InputOutputArray flow) const;
 
-    //! The last frame given to calcNext().
-    struct Video
-    {
-        Size size;
-        int slot = 0;
-        const void* holder = nullptr; //!< The workspace that has it, kept alive by `fetch`.
-        std::function<Mat()> fetch;
-        bool isPrepared = false;
-    };
-
     const FlowMethod& method;
     const FlowParams& params;
     BackendChoice<FlowWorkspace> choice;
-    Video video;
+    VideoState video;
 };
 
 } // namespace cv::xflow

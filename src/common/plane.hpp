@@ -51,6 +51,7 @@ public:
     //! Repeats the edge pixels of these rows into the border, above and below too if they include an edge
     //! row.
     void replicateBorder(Range rows) const;
+    void replicateBorder() const { replicateBorder(Range(0, size().height)); }
 
 private:
     Mat storage;

@@ -25,6 +25,8 @@ const ocl::internal::ProgramEntry& findEntry(const char* file)
              &median_oclsrc,
              &tvl1_oclsrc,
              &horn_schunck_oclsrc,
+             &scene_flow_oclsrc,
+             &scene_flow_iterate_oclsrc,
          })
     {
         if (std::strcmp(entry->name, file) == 0)

@@ -70,3 +70,21 @@ bool isWithin(int4 area, int x, int y)
 {
     return x >= area.x && y >= area.y && x < area.z && y < area.w;
 }
+
+// For a square TILE whose work-items each keep a block of BLOCK_W x BLOCK_H pixels.
+#define ITEMS_X (TILE / BLOCK_W)
+#define ITEMS_Y (TILE / BLOCK_H)
+#define ITEMS (ITEMS_X * ITEMS_Y)
+#define EACH_ROW                                                                                             \
+    UNROLL                                                                                                   \
+    for (int r = 0; r < BLOCK_H; r++)
+#define EACH_COLUMN                                                                                          \
+    UNROLL                                                                                                   \
+    for (int c = 0; c < BLOCK_W; c++)
+
+// Slots of local memory for the edges of the blocks, given an `item` index.
+// One slot serves an edge in both directions: an item writes only a slot that it was the last to read.
+#define EAST(r) ((r)*ITEMS + item)
+#define WEST(r) (EAST(r) - 1)
+#define SOUTH(c) ((BLOCK_H + (c)) * ITEMS + item)
+#define NORTH(c) (SOUTH(c) - ITEMS_X)

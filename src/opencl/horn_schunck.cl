@@ -2,15 +2,6 @@
 // A round of Jacobi iterations in one launch. A group works on a TILE x TILE square, whose HALO the
 // iterations use up. A work-item keeps BLOCK_W x BLOCK_H pixels in registers, and reads the ring around them.
 
-#define ITEMS_X (TILE / BLOCK_W)
-#define ITEMS_Y (TILE / BLOCK_H)
-#define EACH_ROW                                                                                             \
-    UNROLL                                                                                                   \
-    for (int r = 0; r < BLOCK_H; r++)
-#define EACH_COLUMN                                                                                          \
-    UNROLL                                                                                                   \
-    for (int c = 0; c < BLOCK_W; c++)
-
 // Pixel (c, r) of every block is kept together, so that neighbouring items use neighbouring banks.
 #define COLUMN_AT(itemX, c) ((c)*ITEMS_X * ITEMS_Y + (itemX))
 #define ROW_AT(itemY, r) ((r)*BLOCK_W * ITEMS_X * ITEMS_Y + (itemY)*ITEMS_X)

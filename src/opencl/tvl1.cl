@@ -3,16 +3,6 @@
 // use up. A work-item keeps BLOCK_W x BLOCK_H pixels in registers, and trades their edges with its
 // neighbours.
 
-#define ITEMS_X (TILE / BLOCK_W)
-#define ITEMS_Y (TILE / BLOCK_H)
-#define ITEMS (ITEMS_X * ITEMS_Y)
-#define EACH_ROW                                                                                             \
-    UNROLL                                                                                                   \
-    for (int r = 0; r < BLOCK_H; r++)
-#define EACH_COLUMN                                                                                          \
-    UNROLL                                                                                                   \
-    for (int c = 0; c < BLOCK_W; c++)
-
 // The unknowns of a pixel. A float3 would take four floats of local memory.
 #if HAS_LIGHTING
 typedef float3 Value;
@@ -31,12 +21,6 @@ typedef float2 Storage;
 #define SLOPE(term) term.xy
 #define TOTAL(value) (value.x + value.y)
 #endif
-
-// One slot serves an edge in both directions: an item writes only a slot that it was the last to read.
-#define EAST(r) ((r)*ITEMS + item)
-#define WEST(r) (EAST(r) - 1)
-#define SOUTH(c) ((BLOCK_H + (c)) * ITEMS + item)
-#define NORTH(c) (SOUTH(c) - ITEMS_X)
 
 typedef struct
 {

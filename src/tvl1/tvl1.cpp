@@ -134,6 +134,9 @@ private:
                        static_cast<float>(params.gamma),
                        0,
                        static_cast<float>(params.epsilon * params.epsilon * flow.current().size().area())};
+        // The stages flush denormals, and must agree with this code on whether there is a test.
+        if (round.settledChange < FLT_MIN)
+            round.settledChange = 0;
         const int rounds = divUp(iterations, warping::ROUND);
         for (int i = 0; i < rounds; i++)
         {
@@ -156,7 +159,7 @@ private:
     }
 
     const Params& params;
-    warping::PingPong<Duals<typename Stages::Field>> duals;
+    PingPong<Duals<typename Stages::Field>> duals;
     bool resetDuals = true;
 };
 

@@ -3,6 +3,7 @@
 #define OPENCV_XFLOW_WARPING_DRIVER_HPP
 
 #include "common/flow_driver.hpp"
+#include "common/ping_pong.hpp"
 #include "warping/params.hpp"
 
 namespace cv::xflow::warping {
@@ -39,18 +40,6 @@ private:
     std::vector<Size> sizes;
     double step;
     Scheme scheme;
-};
-
-//! Two buffers, of which each step reads one and writes the other.
-template <typename Buffer>
-struct PingPong
-{
-    Buffer buffers[2];
-    int index = 0;
-
-    Buffer& current() { return buffers[index]; }
-    Buffer& next() { return buffers[1 - index]; }
-    void flip() { index = 1 - index; }
 };
 
 //! The coarse-to-fine schedule, run by the stages of either backend. A method adds its solver.

@@ -3,8 +3,6 @@
 
 #include "warping/stages.hpp"
 
-#include "common/profile.hpp"
-
 #include "warping/median.simd.hpp"
 #include "warping/sample.simd.hpp"
 
@@ -13,18 +11,6 @@
 
 namespace cv::xflow::warping {
 namespace {
-
-//! Times a stage and shares out its rows, given about how many cycles it spends on a pixel.
-void runStage(const char* name, Size size, int cycles, const std::function<void(Range)>& body)
-{
-    const StageTimer timer(name, size);
-    parallelStripes(size.height, rowsFor(50000 / cycles, size.width), body);
-}
-
-void fillBorder(const Planes& field)
-{
-    field.replicateBorder(Range(0, field.size().height));
-}
 
 bool isKnown(Vec2f vector)
 {
@@ -109,7 +95,7 @@ void CpuStages::makeTexels(const Field& image, const Sampling& sampling, Field& 
 {
     const Size size = image.size() + Size(2 * TEXEL_BORDER, 2 * TEXEL_BORDER);
     texels.create(Size(4 * (size.width + MAX_LANES), size.height), 1);
-    fillBorder(image);
+    image.replicateBorder();
     runStage("texels", size, 2, [&](Range rows) {
         XFLOW_SIMD(isa, makeTexels)(image, sampling, texels, rows);
     });
@@ -119,7 +105,7 @@ void CpuStages::linearise(const Field& I0, const Field& texels, const Field& flo
                           float softening, Field& terms) const
 {
     allocate(terms, I0.size(), 4);
-    fillBorder(I0);
+    I0.replicateBorder();
     runStage("linearise", I0.size(), 20, [&](Range rows) {
         XFLOW_SIMD(isa, linearise)(I0, texels, flow, sampling, softening, terms, rows);
     });
@@ -128,7 +114,7 @@ void CpuStages::linearise(const Field& I0, const Field& texels, const Field& flo
 void CpuStages::median(const Field& flow, int side, Field& filtered) const
 {
     allocate(filtered, flow.size(), flow.count());
-    fillBorder(flow);
+    flow.replicateBorder();
     runStage("median", flow.size(), 10, [&](Range rows) {
         XFLOW_SIMD(isa, median)(flow, side, filtered, rows);
     });

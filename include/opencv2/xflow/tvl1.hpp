@@ -61,7 +61,7 @@ public:
     CV_WRAP virtual void setScalesNumber(int scales) = 0;
     CV_WRAP virtual int getScalesNumber() const = 0;
 
-    //! The size of a level over that of the next finer one, above 0 and below 1.
+    //! The size of a level over that of the next finer one, from 0.01 to 0.99.
     CV_WRAP virtual void setScaleStep(double step) = 0;
     CV_WRAP virtual double getScaleStep() const = 0;
 

@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "precomp.hpp"
+
+#include "scene_flow/stages.hpp"
+
+namespace cv::xflow::scene {
+namespace {
+
+const Program& program()
+{
+    static const Program built = {"scene_flow", BuildOptions()
+                                                    .define("TINY", TINY)
+                                                    .define("MIN_DEPTH", MIN_DEPTH)
+                                                    .define("MAX_DEPTH", MAX_DEPTH)
+                                                    .define("DEPTH_REACH", DEPTH_REACH)
+                                                    .define("STEEPNESS", STEEPNESS)
+                                                    .define("MEDIAN_DEPTH", MEDIAN_DEPTH)
+                                                    .define("MEDIAN_RESIDUAL", MEDIAN_RESIDUAL)
+                                                    .define("ENLARGE_FLOOR", ENLARGE_FLOOR)};
+    return built;
+}
+
+} // namespace
+
+bool OpenCLStages::loadDepth(const UMat& given, float unitsPerMetre, Field& depth)
+{
+    allocate(depth, given.size(), 1);
+    zero(anyValid, Size(1, 1), 1);
+    device.launch(program(), given.depth() == CV_16U ? "loadWholeDepth" : "loadFloatDepth",
+                  Grid::pixels(given.size()), reads(given), 1 / unitsPerMetre, writes(depth),
+                  writes(anyValid));
+    int flag = 0;
+    device.download(anyValid, Mat(1, 1, CV_32FC1, &flag));
+    return flag != 0;
+}
+
+void OpenCLStages::halve(const Level<Field>& finer, Level<Field>& level) const
+{
+    const Size size = halved(finer.image.size());
+    allocate(level.image, size, 1);
+    allocate(level.depth, size, 1);
+    device.launch(program(), "halve", Grid::pixels(size), reads(finer.image), reads(finer.depth),
+                  writes(level.image), writes(level.depth));
+}
+
+void OpenCLStages::connect(const Field& depth, const Camera& camera, Field& links) const
+{
+    allocate(links, depth.size(), 2);
+    device.launch(program(), "connect", Grid::pixels(depth.size()), reads(depth), camera, writes(links));
+}
+
+void OpenCLStages::makeTexels(const Level<Field>& level, const Field& links, Texels<Field>& texels) const
+{
+    allocate(texels.image, links.size(), 4);
+    allocate(texels.depth, links.size(), 4);
+    device.launch(program(), "makeTexels", Grid::pixels(links.size()), reads(level.image), reads(level.depth),
+                  reads(links), writes(texels.image), writes(texels.depth));
+}
+
+void OpenCLStages::seed(const UMat& flow, int level, Size size, Field& values) const
+{
+    allocate(values, size, 4);
+    device.launch(program(), "seed", Grid::pixels(size), reads(flow), level, writes(values));
+}
+
+void OpenCLStages::enlarge(const Field& coarser, Size size, float gain, Field& field) const
+{
+    allocate(field, size, coarser.channels());
+    device.launch(program(), coarser.channels() == 4 ? "enlargeFour" : "enlargeTwo", Grid::pixels(size),
+                  reads(coarser), gain, writes(field));
+}
+
+void OpenCLStages::linearise(const Level<Field>& first, const Texels<Field>& texels, const Field& links,
+                             const Field& values, float mu, bool dropUnseen, Terms<Field>& terms) const
+{
+    for (Field* field : {&terms.brightness, &terms.range, &terms.anchor})
+        allocate(*field, values.size(), 4);
+    device.launch(program(), "linearise", Grid::pixels(values.size()), reads(first.image), reads(first.depth),
+                  reads(texels.image), reads(texels.depth), reads(links), reads(values), mu,
+                  static_cast<int>(dropUnseen), writes(terms.brightness), writes(terms.range),
+                  writes(terms.anchor));
+}
+
+void OpenCLStages::iterate(const Terms<Field>& terms, const Field& links, const Field& values,
+                           const Duals<Field>& duals, const Round& round, Field& nextValues,
+                           Duals<Field>& nextDuals) const
+{
+    allocate(nextValues, values.size(), 4);
+    allocate(nextDuals.ofFlow, values.size(), 4);
+    allocate(nextDuals.ofDepth, values.size(), 2);
+    // A pixel takes 24 registers, so this tile about fills a unit.
+    const int side = 48;
+    const Size block = device.limits().groupSize >= 576 ? Size(2, 2) : Size(3, 3);
+    device.launch({"scene_flow_iterate", BuildOptions()
+                                             .define("TILE", side)
+                                             .define("HALO", ROUND)
+                                             .define("TINY", TINY)
+                                             .define("BLOCK_W", block.width)
+                                             .define("BLOCK_H", block.height)},
+                  "primalDual", Grid::haloTiles(values.size(), Size(side, side), ROUND, block),
+                  reads(terms.brightness), reads(terms.range), reads(links), reads(values),
+                  reads(duals.ofFlow), reads(duals.ofDepth), round, writes(nextValues),
+                  writes(nextDuals.ofFlow), writes(nextDuals.ofDepth));
+}
+
+void OpenCLStages::filter(const Field& anchor, const Field& values, Field& filtered) const
+{
+    allocate(filtered, values.size(), 4);
+    device.launch(program(), "filter", Grid::pixels(values.size()), reads(anchor), reads(values),
+                  writes(filtered));
+}
+
+void OpenCLStages::finish(const Field& values, const Field& anchor, int level, const Field& depth,
+                          const Camera& camera, const UMat& motion, const UMat& flow) const
+{
+    device.launch(program(), "finish", Grid::pixels(depth.size()), reads(values), reads(anchor), level,
+                  reads(depth), camera, writes(motion), writes(flow));
+}
+
+void OpenCLStages::fillUnknown(const UMat& output) const
+{
+    if (output.empty())
+        return;
+    const UMat floats = output.reshape(1);
+    device.launch(program(), "fillUnknown", Grid::pixels(floats.size()), writes(floats));
+}
+
+} // namespace cv::xflow::scene
