@@ -10,24 +10,6 @@
 namespace opencv_test {
 namespace {
 
-cl_mem CL_API_CALL failToAllocate(cl_context, cl_mem_flags, size_t, void*, cl_int* status)
-{
-    *status = CL_MEM_OBJECT_ALLOCATION_FAILURE;
-    return nullptr;
-}
-
-cl_kernel CL_API_CALL failToMakeKernel(cl_program, const char*, cl_int* status)
-{
-    *status = CL_INVALID_PROGRAM_EXECUTABLE;
-    return nullptr;
-}
-
-cl_int CL_API_CALL failToLaunch(cl_command_queue, cl_kernel, cl_uint, const size_t*, const size_t*,
-                                const size_t*, cl_uint, const cl_event*, cl_event*)
-{
-    return CL_OUT_OF_RESOURCES;
-}
-
 class DeviceFaults : public testing::TestWithParam<FlowParam>
 {
 protected:

@@ -7,8 +7,10 @@ namespace opencv_test {
 namespace {
 
 using cv::xflow::evaluateFlow;
+using cv::xflow::evaluateSceneFlow;
 using cv::xflow::FlowError;
 using cv::xflow::flowToColor;
+using cv::xflow::SceneFlowError;
 using cv::xflow::warpByFlow;
 
 // A view into a larger matrix, so that neither its offset nor its step is the plain one.
@@ -213,6 +215,24 @@ TEST(EvaluateFlow, RefusesBadArguments)
     EXPECT_TRUE(isRefused([&] { evaluateFlow(flow, Mat::zeros(1, 2, CV_32F)); }, {"truth is CV_32FC1"}));
     EXPECT_TRUE(isRefused([&] { evaluateFlow(flow, flow, Mat::zeros(1, 3, CV_8U)); }, {"mask is 3x1"}));
     EXPECT_TRUE(isRefused([&] { evaluateFlow(flow, flow, Mat::zeros(1, 2, CV_32F)); }, {"mask is CV_32FC1"}));
+}
+
+TEST(EvaluateSceneFlow, ScoresWhereBothAreKnown)
+{
+    const Mat3f estimate = (Mat3f(1, 4) << Vec3f(2, 3, 8), Vec3f(0, 3, 4), Vec3f(0, 0, NAN), Vec3f(9, 9, 9));
+    const Mat3f truth = (Mat3f(1, 4) << Vec3f(0, 0, 2), Vec3f(0, 3, 4), Vec3f(), Vec3f(0, 0, NAN));
+    const SceneFlowError error = evaluateSceneFlow(estimate, truth);
+    EXPECT_DOUBLE_EQ(3.5, error.epe);
+    EXPECT_DOUBLE_EQ(std::sqrt(24.5), error.rmse);
+    EXPECT_DOUBLE_EQ(3.5, error.trueLength);
+    EXPECT_EQ(2, error.validPixels);
+    EXPECT_EQ(1, error.missingPixels);
+
+    const Mat1b first = (Mat1b(1, 4) << 1, 0, 0, 0);
+    EXPECT_DOUBLE_EQ(7, evaluateSceneFlow(estimate, truth, first).epe);
+    EXPECT_TRUE(cvIsNaN(evaluateSceneFlow(estimate, truth, Mat::zeros(1, 4, CV_8U)).epe));
+    EXPECT_TRUE(isRefused([&] { evaluateSceneFlow(estimate, Mat::zeros(1, 4, CV_32FC2)); },
+                          {"truth is CV_32FC2", "CV_32FC3"}));
 }
 
 } // namespace

@@ -2,6 +2,7 @@
 #include "color_picture.hpp"
 
 #include "messages.hpp"
+#include "motion_picture.hpp"
 
 #include <opencv2/xflow.hpp>
 
@@ -11,6 +12,13 @@ Options ColorPicture::options()
 {
     return {{"--color", "PNG", "paint the flow: hue is direction, saturation is length"},
             {"--max-length", "PX", "the length that --color saturates at (default: the longest vector)"}};
+}
+
+Options ColorPicture::sceneOptions()
+{
+    return {
+        {"--color", "PNG", "paint the motion along X, Y and Z, with a legend"},
+        {"--max-length", "METRES", "the motion that --color saturates at (default: the 99th percentile)"}};
 }
 
 ColorPicture::ColorPicture(const Arguments& arguments, Outputs& outputs)
@@ -30,7 +38,10 @@ void ColorPicture::stage(cv::InputArray flow)
     if (path_.empty())
         return;
     cv::Mat picture;
-    cv::xflow::flowToColor(flow, picture, maxLength_);
+    if (flow.channels() == 3)
+        picture = paintMotion(flow.getMat(), maxLength_);
+    else
+        cv::xflow::flowToColor(flow, picture, maxLength_);
     outputs_.stagePicture(path_, picture);
 }
 

@@ -12,8 +12,10 @@ class ColorPicture
 {
 public:
     static Options options();
+    static Options sceneOptions();
 
     ColorPicture(const Arguments& arguments, Outputs& outputs);
+    //! Takes image flow or 3-D motion.
     void stage(cv::InputArray flow);
 
 private:

@@ -16,6 +16,7 @@ struct Command
 };
 
 Command flowCommand();
+Command sceneCommand();
 Command evalCommand();
 Command convertCommand();
 Command devicesCommand();

@@ -4,6 +4,7 @@
 #include "messages.hpp"
 
 #include <opencv2/imgcodecs.hpp>
+#include <opencv2/xflow.hpp>
 
 #include <cerrno>
 #include <filesystem>
@@ -68,9 +69,13 @@ public:
     MutedErrorStream& operator=(const MutedErrorStream&) = delete;
 };
 
-} // namespace
+[[noreturn]] void refuse(const std::string& path, const std::string& cause)
+{
+    throw std::runtime_error("cannot read " + quote(path) + ": " + cause);
+}
 
-cv::Mat readImage(const std::string& path)
+//! The samples keep the type that the file has.
+cv::Mat decodeImage(const std::string& path)
 {
     try
     {
@@ -81,14 +86,76 @@ cv::Mat readImage(const std::string& path)
         if (image.empty())
             throw std::runtime_error(
                 "the image is truncated, damaged or of a kind that OpenCV cannot decode");
-        if (image.depth() != CV_8U && image.depth() != CV_16U && image.depth() != CV_64F)
-            image.convertTo(image, CV_32F);
         return image;
     }
     catch (const std::exception& error)
     {
-        throw std::runtime_error("cannot read " + quote(path) + ": " + causeOf(error));
+        refuse(path, causeOf(error));
     }
+}
+
+} // namespace
+
+cv::Mat readImage(const std::string& path)
+{
+    cv::Mat image = decodeImage(path);
+    if (image.depth() != CV_8U && image.depth() != CV_16U && image.depth() != CV_64F)
+        image.convertTo(image, CV_32F);
+    return image;
+}
+
+cv::Mat readDepth(const std::string& path)
+{
+    cv::Mat depth = decodeImage(path);
+    const std::string wanted =
+        "depth must be one channel of unsigned 16-bit integers, or of floats in metres";
+    if (depth.channels() != 1)
+        refuse(path, "it is a colour image, but " + wanted);
+    if (depth.elemSize() == 1)
+        refuse(path, "it is an 8-bit image, but " + wanted);
+    if (depth.depth() == CV_64F || depth.depth() == CV_16F)
+        depth.convertTo(depth, CV_32F);
+    if (depth.depth() != CV_16U && depth.depth() != CV_32F)
+        refuse(path, "it is " + cv::typeToString(depth.type()) + ", but " + wanted);
+    return depth;
+}
+
+std::vector<std::string> trueMotionFiles(const std::string& path)
+{
+    std::filesystem::path file(path);
+    if (cv::toLowerCase(file.extension().string()) != ".png")
+        return {path};
+    return {path, file.replace_filename("flow.png").string()};
+}
+
+cv::Mat readTrueMotion(const std::string& path)
+{
+    const std::vector<std::string> files = trueMotionFiles(path);
+    if (files.size() == 1)
+        return cv::xflow::readSceneFlow(path);
+
+    const cv::Mat codes = decodeImage(path);
+    if (codes.type() != CV_16UC3)
+        refuse(path, "this is a picture, not 3-D motion, which is a 16-bit RGB PNG");
+    std::error_code ignored;
+    if (std::filesystem::equivalent(path, files[1], ignored))
+        refuse(path, "this is the image flow; name the PNG of 3-D motion beside it");
+    if (!std::filesystem::exists(files[1], ignored))
+        refuse(path, "there is no " + quote(files[1]) + " to say where the motion is valid");
+    const cv::Mat2f flow = cv::xflow::readFlow(files[1]);
+    requireSameSize(path, codes, files[1], flow);
+
+    constexpr float zero = 32768, stepsPerMetre = 10000;
+    cv::Mat3f motion(codes.size());
+    for (int y = 0; y < motion.rows; y++)
+        for (int x = 0; x < motion.cols; x++)
+        {
+            const cv::Vec3f bgr = codes.at<cv::Vec3w>(y, x);
+            motion(y, x) = std::isnan(flow(y, x)[0])
+                               ? cv::Vec3f::all(NAN)
+                               : cv::Vec3f(bgr[2] - zero, bgr[1] - zero, bgr[0] - zero) / stepsPerMetre;
+        }
+    return motion;
 }
 
 void requireSameSize(const std::string& pathA, const cv::Mat& a, const std::string& pathB, const cv::Mat& b)

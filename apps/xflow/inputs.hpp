@@ -5,6 +5,7 @@
 #include <opencv2/core.hpp>
 
 #include <string>
+#include <vector>
 
 namespace app {
 
@@ -13,6 +14,18 @@ namespace app {
 Signed and half-float samples become floats.
 */
 cv::Mat readImage(const std::string& path);
+
+//! Reads one channel of CV_16U or CV_32F, or throws with the file and the cause.
+cv::Mat readDepth(const std::string& path);
+
+/** Reads true 3-D motion in metres from a scene flow file, or from a 16-bit PNG.
+
+The PNG cannot mark a vector as unknown, so the `flow.png` in its folder says where it is valid.
+*/
+cv::Mat readTrueMotion(const std::string& path);
+
+//! The files that readTrueMotion() opens.
+std::vector<std::string> trueMotionFiles(const std::string& path);
 
 //! Throws, naming both files, unless what was read from them has one size.
 void requireSameSize(const std::string& pathA, const cv::Mat& a, const std::string& pathB, const cv::Mat& b);

@@ -4,12 +4,15 @@
 #include "messages.hpp"
 #include "settings.hpp"
 
+#include <algorithm>
+
 namespace app {
 namespace {
 
 using cv::xflow::DenseFlow;
 using cv::xflow::DISFlow;
 using cv::xflow::HornSchunckFlow;
+using cv::xflow::PDSceneFlow;
 using cv::xflow::TVL1Flow;
 
 struct Preset
@@ -56,6 +59,42 @@ const std::vector<Method>& methods()
     return table;
 }
 
+//! The first is the default.
+std::vector<Preset> scenePresets()
+{
+    return {{"default", PDSceneFlow::PRESET_DEFAULT}, {"classic", PDSceneFlow::PRESET_CLASSIC}};
+}
+
+cv::Matx33d parseIntrinsics(const std::string& text)
+{
+    if (std::count(text.begin(), text.end(), ',') != 3)
+        throw UsageError("--intrinsics is " + quote(text) + ", but must be four numbers: fx,fy,cx,cy");
+    const char* const names[] = {"fx", "fy", "cx", "cy"};
+    cv::Vec4d values;
+    size_t start = 0;
+    for (int i = 0; i < 4; i++)
+    {
+        const std::string name = cv::format("%s in --intrinsics", names[i]);
+        const std::string word = text.substr(start, text.find(',', start) - start);
+        values[i] = parseReal(name, word);
+        if (i < 2 && values[i] <= 0)
+            throw UsageError(
+                cv::format("%s is %g, but a focal length must be positive", name.c_str(), values[i]));
+        start += word.size() + 1;
+    }
+    return {values[0], 0, values[2], 0, values[1], values[3], 0, 0, 1};
+}
+
+double parseDepthScale(const std::string& text)
+{
+    const double scale = parseReal("--depth-scale", text);
+    if (scale >= 1)
+        return scale;
+    // Open3D takes units per metre and RealSense gives metres per unit, both as the "depth scale".
+    throw UsageError("--depth-scale is " + text + ", but must be units per metre, at least 1" +
+                     (scale > 0 ? cv::format("; did you mean %g?", 1 / scale) : ""));
+}
+
 } // namespace
 
 Options methodOptions()
@@ -77,6 +116,34 @@ cv::Ptr<DenseFlow> createMethod(const Arguments& arguments)
     cv::Ptr<DenseFlow> algorithm = method.create(preset.value);
     applySettings(*algorithm, arguments.all("--set"));
     return algorithm;
+}
+
+Options sceneMethodOptions()
+{
+    return {
+        {"--intrinsics", "LIST", "fx,fy,cx,cy: the focal lengths and the principal point, in pixels"},
+        {"--depth-scale", "N", "units of 16-bit depth in a metre, such as 1000; float depth is in metres"},
+        {"--preset", "NAME", listNames(scenePresets()) + " (the published schedule)"},
+        {"--set", "NAME=VALUE", "change one of the preset's settings, such as mu=50; repeatable", "", true}};
+}
+
+cv::Ptr<PDSceneFlow> createSceneMethod(const Arguments& arguments)
+{
+    const std::vector<Preset> presets = scenePresets();
+    const Preset& preset = choose(presets, arguments.get("--preset", presets.front().name), "preset");
+    try
+    {
+        cv::Ptr<PDSceneFlow> algorithm =
+            PDSceneFlow::create(parseIntrinsics(arguments.require("--intrinsics")), preset.value);
+        if (arguments.has("--depth-scale"))
+            algorithm->setDepthScale(parseDepthScale(arguments.get("--depth-scale")));
+        applySettings(*algorithm, arguments.all("--set"));
+        return algorithm;
+    }
+    catch (const cv::Exception& error)
+    {
+        throw UsageError(causeOf(error));
+    }
 }
 
 } // namespace app

@@ -14,6 +14,12 @@ Options methodOptions();
 //! The dense flow method that methodOptions() describe.
 cv::Ptr<cv::xflow::DenseFlow> createMethod(const Arguments& arguments);
 
+//! `--intrinsics`, `--depth-scale`, `--preset` and `--set`.
+Options sceneMethodOptions();
+
+//! The scene flow method that sceneMethodOptions() describe.
+cv::Ptr<cv::xflow::PDSceneFlow> createSceneMethod(const Arguments& arguments);
+
 } // namespace app
 
 #endif

@@ -18,67 +18,100 @@ double angleBetween(const Vec2d& estimate, const Vec2d& truth)
     return std::atan2(norm(a.cross(b)), a.dot(b)) * (180 / CV_PI);
 }
 
-//! Sums where FlowError has means. `mask` may be null.
-FlowError sumRow(const Vec2f* estimate, const Vec2f* truth, const uchar* mask, int width)
+//! Three measures of a pixel, and how many pixels went into them.
+struct Tally
 {
-    FlowError sums;
-    for (int x = 0; x < width; x++)
-    {
-        if ((mask && !mask[x]) || !isKnown(truth[x]))
-            continue;
-        if (!isKnown(estimate[x]))
+    Vec3d measures;
+    int validPixels = 0, missingPixels = 0;
+};
+
+Mat checkedMask(InputArray mask, const Mat& truth)
+{
+    Mat scored = mask.getMat();
+    if (scored.empty())
+        return scored;
+    if (scored.type() != CV_8UC1)
+        CV_Error_(Error::StsUnsupportedFormat,
+                  ("mask is %s, but must be CV_8UC1", typeToString(scored.type()).c_str()));
+    checkTwoDimensions(scored, "mask");
+    checkSameSize(scored, "mask", truth, "truth");
+    return scored;
+}
+
+//! The means of `measure(estimate, truth)` over the pixels where both are known.
+template <typename Vector, typename Measure>
+Tally average(InputArray estimate, InputArray truth, InputArray mask, const Measure& measure)
+{
+    const Mat estimated = flowField(estimate, "estimate", Vector::channels);
+    const Mat expected = flowField(truth, "truth", Vector::channels);
+    checkSameSize(estimated, "estimate", expected, "truth");
+    if (expected.total() > INT_MAX)
+        CV_Error_(Error::StsBadSize,
+                  ("truth has %zu pixels, but may have at most %d", expected.total(), INT_MAX));
+    const Mat scored = checkedMask(mask, expected);
+
+    // Rows are added up in order, so that the thread count cannot change the rounding.
+    std::vector<Tally> rows(expected.rows);
+    forEachRowInParallel(expected.size(), [&](int y) {
+        const Vector *estimates = estimated.ptr<Vector>(y), *truths = expected.ptr<Vector>(y);
+        const uchar* wanted = scored.empty() ? nullptr : scored.ptr(y);
+        Tally row;
+        for (int x = 0; x < expected.cols; x++)
         {
-            sums.missingPixels++;
-            continue;
+            if ((wanted && !wanted[x]) || !isKnown(truths[x]))
+                continue;
+            if (!isKnown(estimates[x]))
+            {
+                row.missingPixels++;
+                continue;
+            }
+            row.measures += measure(estimates[x], truths[x]);
+            row.validPixels++;
         }
-        const double distance = lengthOf(Vec2d(estimate[x]) - Vec2d(truth[x]));
-        sums.epe += distance;
-        sums.aae += angleBetween(estimate[x], truth[x]);
-        sums.flAll += distance > 3 && distance > 0.05 * lengthOf(truth[x]);
-        sums.validPixels++;
+        rows[y] = row;
+    });
+    Tally total;
+    for (const Tally& row : rows)
+    {
+        total.measures += row.measures;
+        total.validPixels += row.validPixels;
+        total.missingPixels += row.missingPixels;
     }
-    return sums;
+    const double count = total.validPixels > 0 ? total.validPixels : std::numeric_limits<double>::quiet_NaN();
+    for (double& sum : total.measures.val)
+        sum /= count;
+    return total;
 }
 
 } // namespace
 
 FlowError evaluateFlow(InputArray estimate, InputArray truth, InputArray mask)
 {
-    const Mat estimated = flowField(estimate, "estimate"), expected = flowField(truth, "truth");
-    checkSameSize(estimated, "estimate", expected, "truth");
-    if (expected.total() > INT_MAX)
-        CV_Error_(Error::StsBadSize,
-                  ("truth has %zu pixels, but may have at most %d", expected.total(), INT_MAX));
-    const Mat scored = mask.getMat();
-    if (!scored.empty())
-    {
-        if (scored.type() != CV_8UC1)
-            CV_Error_(Error::StsUnsupportedFormat,
-                      ("mask is %s, but must be CV_8UC1", typeToString(scored.type()).c_str()));
-        checkTwoDimensions(scored, "mask");
-        checkSameSize(scored, "mask", expected, "truth");
-    }
-
-    // Rows are added up in order, so that the thread count cannot change the rounding.
-    std::vector<FlowError> rows(expected.rows);
-    forEachRowInParallel(expected.size(), [&](int y) {
-        rows[y] = sumRow(estimated.ptr<Vec2f>(y), expected.ptr<Vec2f>(y),
-                         scored.empty() ? nullptr : scored.ptr(y), expected.cols);
+    const Tally tally = average<Vec2f>(estimate, truth, mask, [](const Vec2d& got, const Vec2d& wanted) {
+        const double distance = lengthOf(got - wanted);
+        return Vec3d(distance, angleBetween(got, wanted), distance > 3 && distance > 0.05 * lengthOf(wanted));
     });
     FlowError error;
-    for (const FlowError& row : rows)
-    {
-        error.epe += row.epe;
-        error.aae += row.aae;
-        error.flAll += row.flAll;
-        error.validPixels += row.validPixels;
-        error.missingPixels += row.missingPixels;
-    }
+    error.epe = tally.measures[0];
+    error.aae = tally.measures[1];
+    error.flAll = tally.measures[2];
+    error.validPixels = tally.validPixels;
+    error.missingPixels = tally.missingPixels;
+    return error;
+}
 
-    const double count = error.validPixels > 0 ? error.validPixels : std::numeric_limits<double>::quiet_NaN();
-    error.epe /= count;
-    error.aae /= count;
-    error.flAll /= count;
+SceneFlowError evaluateSceneFlow(InputArray estimate, InputArray truth, InputArray mask)
+{
+    const Tally tally = average<Vec3f>(estimate, truth, mask, [](const Vec3d& got, const Vec3d& wanted) {
+        const double distance = norm(got - wanted);
+        return Vec3d(distance, distance * distance, norm(wanted));
+    });
+    SceneFlowError error;
+    error.epe = tally.measures[0];
+    error.rmse = std::sqrt(tally.measures[1]);
+    error.trueLength = tally.measures[2];
+    error.validPixels = tally.validPixels;
+    error.missingPixels = tally.missingPixels;
     return error;
 }
 

@@ -19,6 +19,11 @@ inline bool isKnown(const Vec2f& vector)
     return isKnown(vector[0]) && isKnown(vector[1]);
 }
 
+inline bool isKnown(const Vec3f& vector)
+{
+    return isKnown(vector[0]) && isKnown(vector[1]) && isKnown(vector[2]);
+}
+
 inline double lengthOf(const Vec2d& vector)
 {
     return std::sqrt(vector.dot(vector));

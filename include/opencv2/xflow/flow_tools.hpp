@@ -49,6 +49,22 @@ struct CV_EXPORTS_W_SIMPLE FlowError
 */
 CV_EXPORTS_W FlowError evaluateFlow(InputArray estimate, InputArray truth, InputArray mask = noArray());
 
+//! How far an estimate of 3-D motion is from the truth, in metres. The means are NaN when no pixel is valid.
+struct CV_EXPORTS_W_SIMPLE SceneFlowError
+{
+    CV_WRAP SceneFlowError() : epe(0), rmse(0), trueLength(0), validPixels(0), missingPixels(0) {}
+
+    CV_PROP_RW double epe;        //!< Mean end-point error: the length of the difference.
+    CV_PROP_RW double rmse;       //!< Its root mean square, in which outliers weigh more.
+    CV_PROP_RW double trueLength; //!< Mean length of the true motion: what an estimate of zero would score.
+    CV_PROP_RW int validPixels;   //!< The pixels that were scored.
+    CV_PROP_RW int missingPixels; //!< The pixels that have a truth but no estimate. They are not scored.
+};
+
+//! As evaluateFlow(), for two CV_32FC3 fields of 3-D motion.
+CV_EXPORTS_W SceneFlowError evaluateSceneFlow(InputArray estimate, InputArray truth,
+                                              InputArray mask = noArray());
+
 //! @}
 
 } // namespace xflow
