@@ -69,7 +69,7 @@ TEST_P(SceneFlowContract, WorkingMemoryIsBoundedAndReused)
 {
     const Ptr<PDSceneFlow> method = createQuick();
     method->setIterations(1);
-    const Size size(320, 240);
+    const Size size(640, 480);
     const RgbdCase large = makeRgbdCase(size);
     const ThreadsScope threads(2);
     Mat motion(size, CV_32FC3), flow(size, CV_32FC2);

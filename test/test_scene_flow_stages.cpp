@@ -17,7 +17,7 @@ constexpr int BORDER = warping::FIELD_BORDER;
 Level<Mat1f> makeLevel(Size size, RNG& rng)
 {
     Level<Mat1f> level = {makeTexture(size, rng.next()), Mat(makeTexture(size, rng.next()) / 2000 + 1)};
-    level.depth.colRange(0, size.width / 2) += 0.4;
+    level.depth.colRange(0, (size.width + 1) / 2) += 0.4;
     level.depth.setTo(0, randomImage(size, CV_8UC1, 0, 20, rng) == 0);
     return level;
 }

@@ -26,6 +26,8 @@ const ocl::internal::ProgramEntry& findEntry(const char* file)
              &tvl1_oclsrc,
              &horn_schunck_oclsrc,
              &scene_flow_oclsrc,
+             &surf_detect_oclsrc,
+             &surf_describe_oclsrc,
              &scene_flow_iterate_oclsrc,
          })
     {

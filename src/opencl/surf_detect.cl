@@ -1,0 +1,166 @@
+// SPDX-License-Identifier: Apache-2.0
+// The integral image and the search for blobs. Option: GREY, the type of the image.
+
+// A group sums one row, a run of pixels for each item.
+__kernel GROUP(256, 1) void sumRows(IMAGE(const GREY, grey), IMAGE(uint, sums))
+{
+    __local uint runs[256], sixteens[16];
+    const int item = get_local_id(0), y = get_group_id(1), length = (COLS(sums) + 255) / 256;
+    const int first = item * length, end = min(first + length, COLS(sums));
+#define PIXEL_BEFORE(x) (x > 0 && y > 0 ? convert_uchar_sat_rte(AT(grey, x - 1, y - 1)) : 0)
+    uint sum = 0;
+    for (int x = first; x < end; x++)
+        sum += PIXEL_BEFORE(x);
+    runs[item] = sum;
+    SYNC;
+    uint before = 0;
+    for (int i = item & ~15; i < item; i++)
+        before += runs[i];
+    if (item % 16 == 15)
+        sixteens[item / 16] = before + sum;
+    SYNC;
+    for (int i = 0; i < item / 16; i++)
+        before += sixteens[i];
+    for (int x = first; x < end; x++)
+    {
+        before += PIXEL_BEFORE(x);
+        AT(sums, x, y) = before;
+    }
+}
+
+// A group sums eight columns in place, a run of rows for each item.
+__kernel GROUP(8, 32) void sumColumns(IMAGE(uint, sums))
+{
+    __local uint runs[32][8];
+    const int x = get_global_id(0), run = get_local_id(1), length = (ROWS(sums) + 31) / 32;
+    const int first = run * length, end = x < COLS(sums) ? min(first + length, ROWS(sums)) : 0;
+    uint sum = 0;
+    for (int y = first; y < end; y++)
+        sum += AT(sums, x, y);
+    runs[run][get_local_id(0)] = sum;
+    SYNC;
+    sum = 0;
+    for (int i = 0; i < run; i++)
+        sum += runs[i][get_local_id(0)];
+    // Loads go in batches, as the compiler may not move one past a store.
+    for (int y = first; y < end; y += 8)
+    {
+        uint batch[8];
+        UNROLL
+        for (int i = 0; i < 8; i++)
+            batch[i] = y + i < end ? AT(sums, x, y + i) : 0;
+        UNROLL
+        for (int i = 0; i < 8; i++)
+        {
+            sum += batch[i];
+            if (y + i < end)
+                AT(sums, x, y + i) = sum;
+        }
+    }
+}
+
+__kernel void clearCount(IMAGE(int, count))
+{
+    AT(count, 0, 0) = 0;
+}
+
+// Where line `ninths` of the 9x9 pattern falls, from the pixel that the filter is centred on.
+#define LINE(ninths) ((2 * size * (ninths) + 9) / 18 - size / 2)
+
+bool fits(int2 pixel, int size, int2 sumsSize)
+{
+    return min(pixel.x, pixel.y) + LINE(0) >= 0 && pixel.x + LINE(9) < sumsSize.x &&
+           pixel.y + LINE(9) < sumsSize.y;
+}
+
+// Dxx, Dyy and Dxy, as sums.
+int3 boxFilters(IMAGE(const uint, sums), int2 pixel, int size)
+{
+    __global const uint* centre = &AT(sums, pixel.x, pixel.y);
+#define CORNER(i, j) centre[LINE(j) * sumsShape.z + LINE(i)]
+#define BOX(left, top, right, bottom)                                                                        \
+    (CORNER(right, bottom) - CORNER(left, bottom) - CORNER(right, top) + CORNER(left, top))
+    return as_int3((uint3)(BOX(0, 2, 9, 7) - 3 * BOX(3, 2, 6, 7), BOX(2, 0, 7, 9) - 3 * BOX(2, 3, 7, 6),
+                           BOX(1, 1, 4, 4) - BOX(5, 1, 8, 4) - BOX(1, 5, 4, 8) + BOX(5, 5, 8, 8)));
+}
+
+float response(IMAGE(const uint, sums), int2 pixel, int size)
+{
+    const float perLobe = 1.f / ((LINE(3) - LINE(0)) * (LINE(7) - LINE(2))),
+                perCorner = 1.f / ((LINE(4) - LINE(1)) * (LINE(4) - LINE(1)));
+    const float3 d =
+        convert_float3(boxFilters(PASS(sums), pixel, size)) * (float3)(perLobe, perLobe, perCorner);
+    return d.x * d.y - DXY_WEIGHT * d.z * d.z;
+}
+
+typedef float Layers[3][32][32];
+#define NEAR(dx, dy, ds) layers[(layer + (ds)) % 3][row + (dy)][column + (dx)]
+
+// Of equal neighbours, the first wins.
+bool isPeak(__local Layers layers, int layer, int row, int column)
+{
+    const float value = NEAR(0, 0, 0);
+    bool result = true;
+    UNROLL
+    for (int i = 0; i < 27; i++)
+    {
+        const float other = NEAR(i % 3 - 1, i / 3 % 3 - 1, i / 9 - 1);
+        result &= i < 13 ? value > other : value >= other;
+    }
+    return result;
+}
+
+// The peak of the quadratic through the neighbours.
+float3 peakOffset(__local Layers layers, int layer, int row, int column)
+{
+    const float3 before = (float3)(NEAR(-1, 0, 0), NEAR(0, -1, 0), NEAR(0, 0, -1)),
+                 after = (float3)(NEAR(1, 0, 0), NEAR(0, 1, 0), NEAR(0, 0, 1));
+    const float3 pull = (before - after) / 2, curve = after + before - 2 * NEAR(0, 0, 0);
+    const float xy = (NEAR(1, 1, 0) - NEAR(-1, 1, 0) - NEAR(1, -1, 0) + NEAR(-1, -1, 0)) / 4;
+    const float xs = (NEAR(1, 0, 1) - NEAR(-1, 0, 1) - NEAR(1, 0, -1) + NEAR(-1, 0, -1)) / 4;
+    const float ys = (NEAR(0, 1, 1) - NEAR(0, -1, 1) - NEAR(0, 1, -1) + NEAR(0, -1, -1)) / 4;
+    const float3 a = (float3)(curve.x, xy, xs), b = (float3)(xy, curve.y, ys), c = (float3)(xs, ys, curve.z);
+    return (cross(b, c) * pull.x + cross(c, a) * pull.y + cross(a, b) * pull.z) / dot(a, cross(b, c));
+}
+
+// A group keeps three layers of 32x32 responses in local memory, and searches all but their rim.
+__kernel GROUP(32, 8) void detect(IMAGE(const uint, sums), int octave, int layerCount, float threshold,
+                                  IMAGE(int, count), IMAGE(int, blobs))
+{
+    __local Layers layers;
+    const int column = get_local_id(0), step = 1 << octave;
+    const int2 origin = (int2)(get_group_id(0), get_group_id(1)) * 30;
+    for (int newest = 0; newest < layerCount + 2; newest++)
+    {
+        const int largest = (9 + 6 * newest) << octave, layer = newest - 1, size = largest - 6 * step;
+        SYNC;
+        for (int row = get_local_id(1); row < 32; row += 8)
+        {
+            const int2 pixel = (origin + (int2)(column, row)) << octave;
+            layers[newest % 3][row][column] =
+                fits(pixel, largest, SIZE(sums)) ? response(PASS(sums), pixel, largest) : 0;
+        }
+        SYNC;
+        for (int row = get_local_id(1) + 1; layer >= 1 && row < 31; row += 8)
+        {
+            const int2 pixel = (origin + (int2)(column, row)) << octave;
+            if (column == 0 || column == 31 || !(NEAR(0, 0, 0) > threshold) ||
+                !isPeak(layers, layer, row, column) || !fits(pixel - step, largest, SIZE(sums)) ||
+                !fits(pixel + step, largest, SIZE(sums)))
+                continue;
+            const float3 offset = peakOffset(layers, layer, row, column);
+            if (!(fabs(offset.x) <= 1 && fabs(offset.y) <= 1 && fabs(offset.z) <= 1))
+                continue;
+            const int index = atomic_inc(&AT(count, 0, 0));
+            if (index >= ROWS(blobs))
+                continue;
+            // An even filter is centred between pixels.
+            const float2 position =
+                convert_float2(pixel) + (offset.xy * (float)step - (octave > 0 ? 0.5f : 0.f));
+            const int3 d = boxFilters(PASS(sums), pixel, size);
+            vstore4(as_int4((float4)(position, size + 6 * offset.z * step, NEAR(0, 0, 0))), 0,
+                    ROW(blobs, index));
+            vstore2((int2)(octave, d.x + d.y > 0 ? 1 : -1), 2, ROW(blobs, index));
+        }
+    }
+}

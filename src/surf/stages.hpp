@@ -1,0 +1,53 @@
+// SPDX-License-Identifier: Apache-2.0
+#ifndef OPENCV_XFLOW_SURF_STAGES_HPP
+#define OPENCV_XFLOW_SURF_STAGES_HPP
+
+// The stages of SURF, twice under the same names. test/reference/surf.cpp says what each computes.
+// The integral image is CV_32SC1, a pixel larger each way, and wraps around: any box sum is still exact.
+
+#include "common/cpu.hpp"
+#include "common/plane.hpp"
+#include "ocl/device.hpp"
+#include "surf/params.hpp"
+
+namespace cv::xflow::surf {
+
+class CpuStages
+{
+public:
+    using Field = Planes;
+
+    explicit CpuStages(Isa instructionSet) : isa(instructionSet) {}
+
+    //! A float image is rounded to 0..255.
+    void integrate(const Mat& grey, Field& integral) const;
+    //! In no particular order.
+    std::vector<Blob> detect(const Field& integral, const Detection& detection) const;
+    //! Sets the angles, and writes `descriptors` of 64 or 128 columns unless it is empty.
+    void describe(const Field& integral, std::vector<KeyPoint>& keypoints, bool upright,
+                  const Mat& descriptors) const;
+
+private:
+    Isa isa;
+};
+
+class OpenCLStages
+{
+public:
+    using Field = UMat;
+
+    explicit OpenCLStages(Device& owner) : device(owner) {}
+
+    void integrate(const UMat& grey, Field& integral) const;
+    std::vector<Blob> detect(const Field& integral, const Detection& detection);
+    void describe(const Field& integral, std::vector<KeyPoint>& keypoints, bool upright,
+                  const UMat& descriptors);
+
+private:
+    Device& device;
+    UMat count, blobs, points, angles;
+};
+
+} // namespace cv::xflow::surf
+
+#endif

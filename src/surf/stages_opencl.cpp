@@ -1,0 +1,95 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "precomp.hpp"
+
+#ifdef OPENCV_ENABLE_NONFREE
+
+#include "surf/stages.hpp"
+
+namespace cv::xflow::surf {
+namespace {
+
+Program detectProgram(int depth)
+{
+    return {
+        "surf_detect",
+        BuildOptions().define("DXY_WEIGHT", DXY_WEIGHT).define("GREY", depth == CV_8U ? "uchar" : "float")};
+}
+
+const Program& describeProgram()
+{
+    static const Program built = {"surf_describe", BuildOptions()
+                                                       .define("SCALE_PER_SIZE", SCALE_PER_SIZE)
+                                                       .define("UPRIGHT_ANGLE", UPRIGHT_ANGLE)
+                                                       .define("ORIENTATION_RADIUS", ORIENTATION_RADIUS)
+                                                       .define("ORIENTATION_SIGMA", ORIENTATION_SIGMA)
+                                                       .define("WINDOW", WINDOW)
+                                                       .define("WINDOW_STEP", WINDOW_STEP)
+                                                       .define("WINDOWS", WINDOWS)
+                                                       .define("CELLS", CELLS)
+                                                       .define("CELL_SIDE", CELL_SIDE)
+                                                       .define("CELL_STEP", CELL_STEP)
+                                                       .define("SAMPLES", SAMPLES)
+                                                       .define("SAMPLE_SIGMA", SAMPLE_SIGMA)
+                                                       .define("CELL_SIGMA", CELL_SIGMA)};
+    return built;
+}
+
+constexpr int BLOB_WORDS = sizeof(Blob) / sizeof(int);
+
+} // namespace
+
+void OpenCLStages::integrate(const UMat& grey, Field& integral) const
+{
+    device.create(integral, grey.size() + Size(1, 1), CV_32SC1);
+    const Program program = detectProgram(grey.depth());
+    device.launch(program, "sumRows", {Size(1, integral.rows), Size(256, 1)}, reads(grey), writes(integral));
+    device.launch(program, "sumColumns", {Size(divUp(integral.cols, 8), 1), Size(8, 32)}, writes(integral));
+}
+
+std::vector<Blob> OpenCLStages::detect(const Field& integral, const Detection& detection)
+{
+    const Program program = detectProgram(CV_8U);
+    device.create(count, Size(1, 1), CV_32SC1);
+    int found = std::max(blobs.rows, static_cast<int>(integral.total() / 100) + 1);
+    // A search that finds more than there is room for still counts them, and is run again.
+    do
+    {
+        device.create(blobs, Size(BLOB_WORDS, found), CV_32SC1);
+        device.launch(program, "clearCount", {Size(1, 1), Size(1, 1)}, writes(count));
+        for (int octave = 0; octave < detection.octaves; octave++)
+        {
+            const Size samples((integral.cols >> octave) + 1, (integral.rows >> octave) + 1);
+            device.launch(program, "detect", Grid::tiles(samples, Size(30, 30), Size(32, 8)), reads(integral),
+                          octave, detection.layers, detection.threshold, writes(count), writes(blobs));
+        }
+        device.download(count, Mat(1, 1, CV_32SC1, &found));
+    } while (found > blobs.rows);
+
+    std::vector<Blob> result(found);
+    if (found > 0)
+        device.download(blobs.rowRange(0, found), Mat(found, BLOB_WORDS, CV_32SC1, result.data()));
+    return result;
+}
+
+void OpenCLStages::describe(const Field& integral, std::vector<KeyPoint>& keypoints, bool upright,
+                            const UMat& descriptors)
+{
+    const int total = static_cast<int>(keypoints.size());
+    Mat4f given(total, 1);
+    for (int i = 0; i < total; i++)
+        given(i) = Vec4f(keypoints[i].pt.x, keypoints[i].pt.y, keypoints[i].size, 0);
+    device.reuse(points, given.size(), CV_32FC4);
+    device.reuse(angles, given.size(), CV_32FC1);
+    device.upload(given, points);
+    device.launch(describeProgram(), "describe", {Size(total, 1), Size(64, 1)}, reads(integral),
+                  reads(points), static_cast<int>(upright), writes(angles), writes(descriptors));
+    Mat1f degrees(total, 1, UPRIGHT_ANGLE);
+    if (!upright)
+        device.download(angles, degrees);
+    for (int i = 0; i < total; i++)
+        keypoints[i].angle = degrees(i);
+}
+
+} // namespace cv::xflow::surf
+
+#endif

@@ -1,0 +1,206 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "precomp.hpp"
+
+#include "opencv2/xflow/surf.hpp"
+
+#ifdef OPENCV_ENABLE_NONFREE
+
+#include "common/backend_choice.hpp"
+#include "common/configurable.hpp"
+#include "common/frame_pair.hpp"
+#include "surf/stages.hpp"
+
+namespace cv::xflow {
+namespace surf {
+namespace {
+
+//! Given keypoints beyond this, in position or size, would overflow the arithmetic.
+constexpr float MAX_COORDINATE = 1e6f;
+
+struct Params : ImageParams
+{
+    static constexpr const char* NAME = "xflow_SURF";
+
+    double threshold = 0;
+    int octaves = 0, layers = 0, maxFeatures = 0;
+    bool extended = false, upright = false;
+
+    Settings settings()
+    {
+        return withImageSettings({{"hessianThreshold", &threshold, 0, 1e9},
+                                  {"nOctaves", &octaves, 1, MAX_OCTAVES},
+                                  {"nOctaveLayers", &layers, 1, MAX_LAYERS},
+                                  {"extended", &extended},
+                                  {"upright", &upright},
+                                  {"maxFeatures", &maxFeatures, 0, INT_MAX}});
+    }
+
+    int descriptorSize() const { return extended ? 128 : 64; }
+};
+
+CpuStages makeStages(HostSide& /*side*/)
+{
+    return CpuStages(availableIsas().back());
+}
+
+OpenCLStages makeStages(DeviceSide& side)
+{
+    return OpenCLStages(side.device);
+}
+
+template <typename Side>
+struct Workspace
+{
+    Side side;
+    decltype(makeStages(side)) stages = makeStages(side);
+    typename decltype(stages)::Field integral;
+    typename Side::Image image, descriptors;
+};
+
+void checkKeypoints(const std::vector<KeyPoint>& keypoints)
+{
+    for (size_t i = 0; i < keypoints.size(); i++)
+    {
+        const KeyPoint& point = keypoints[i];
+        if (!(std::abs(point.pt.x) <= MAX_COORDINATE && std::abs(point.pt.y) <= MAX_COORDINATE &&
+              point.size > 0 && point.size <= MAX_COORDINATE))
+            CV_Error(
+                Error::StsBadArg,
+                format(
+                    "keypoint %zu is at (%g, %g) with size %g; the size must be positive, and all within %g",
+                    i, point.pt.x, point.pt.y, point.size, MAX_COORDINATE));
+    }
+}
+
+std::vector<KeyPoint> strongest(std::vector<Blob> blobs, const Mat& mask, size_t limit)
+{
+    sortBlobs(blobs);
+    std::vector<KeyPoint> keypoints;
+    keypoints.reserve(blobs.size());
+    for (const Blob& blob : blobs)
+    {
+        if (limit > 0 && keypoints.size() == limit)
+            break;
+        if (mask.empty() || mask.at<uchar>(cvRound(blob.y), cvRound(blob.x)) != 0)
+            keypoints.emplace_back(blob.x, blob.y, blob.size, -1.f, blob.response, blob.octave, blob.sign);
+    }
+    return keypoints;
+}
+
+class Impl final : public Configurable<SURF, Params>
+{
+public:
+    using Configurable::Configurable;
+
+    void detectAndCompute(InputArray image, InputArray mask, std::vector<KeyPoint>& keypoints,
+                          OutputArray descriptors, bool useProvidedKeypoints) override
+    {
+        const Lock lock(mutex);
+        checkImage(image, "image");
+        if (!mask.empty() && mask.type() != CV_8UC1)
+            CV_Error(Error::StsUnsupportedFormat,
+                     format("mask is %s; it must be CV_8UC1", typeToString(mask.type()).c_str()));
+        if (!mask.empty())
+            checkSameSize(image, "image", mask, "mask");
+        if (useProvidedKeypoints)
+            checkKeypoints(keypoints);
+        if (descriptors.needed())
+            checkOutput(descriptors, "descriptors", descriptors.size(), CV_32FC1);
+
+        choice.run(params.backend, image.isUMat() || mask.isUMat() || descriptors.isUMat(),
+                   [&](const auto& work) {
+                       integrate(*work, image);
+                       const Detection detection = {params.octaves, params.layers,
+                                                    static_cast<float>(params.threshold)};
+                       std::vector<KeyPoint> points =
+                           useProvidedKeypoints ? keypoints
+                                                : strongest(work->stages.detect(work->integral, detection),
+                                                            mask.getMat(), params.maxFeatures);
+                       describe(*work, points, descriptors);
+                       keypoints.swap(points);
+                   });
+    }
+
+    int descriptorSize() const override { return snapshot().descriptorSize(); }
+    int descriptorType() const override { return CV_32F; }
+    int defaultNorm() const override { return NORM_L2; }
+    bool empty() const override { return false; }
+
+    //! Frees the working memory.
+    void clear() override
+    {
+        const Lock lock(mutex);
+        choice.release();
+    }
+
+    Backend getLastBackend() const override
+    {
+        const Lock lock(mutex);
+        return choice.lastBackend();
+    }
+
+    XFLOW_SETTING(double, HessianThreshold, threshold)
+    XFLOW_SETTING(int, NOctaves, octaves)
+    XFLOW_SETTING(int, NOctaveLayers, layers)
+    XFLOW_SETTING(bool, Extended, extended)
+    XFLOW_SETTING(bool, Upright, upright)
+    XFLOW_SETTING(int, MaxFeatures, maxFeatures)
+    XFLOW_INPUT_RANGE_SETTING
+
+private:
+    template <typename Side>
+    void integrate(Workspace<Side>& work, InputArray image) const
+    {
+        const auto frame = work.side.input(image, work.image);
+        if (params.isMeasured(frame.depth()))
+            work.side.grey.measure(0, frame);
+        work.stages.integrate(work.side.grey.convert(0, frame, params.inputRange, RangeUse::Own),
+                              work.integral);
+    }
+
+    template <typename Side>
+    void describe(Workspace<Side>& work, std::vector<KeyPoint>& points, OutputArray descriptors) const
+    {
+        if (points.empty())
+        {
+            if (descriptors.needed())
+                descriptors.release();
+            return;
+        }
+        const Size size(params.descriptorSize(), static_cast<int>(points.size()));
+        const auto written = descriptors.needed()
+                                 ? work.side.output(descriptors, size, CV_32FC1, work.descriptors)
+                                 : typename Side::Image();
+        work.stages.describe(work.integral, points, params.upright, written);
+        if (descriptors.needed())
+            work.side.deliver(written, descriptors);
+    }
+
+    BackendChoice<Workspace> choice;
+};
+
+} // namespace
+} // namespace surf
+
+Ptr<SURF> SURF::create(double hessianThreshold, int nOctaves, int nOctaveLayers, bool extended, bool upright)
+{
+    surf::Params params;
+    params.threshold = hessianThreshold;
+    params.octaves = nOctaves;
+    params.layers = nOctaveLayers;
+    params.extended = extended;
+    params.upright = upright;
+    return makePtr<surf::Impl>(params);
+}
+
+} // namespace cv::xflow
+
+#else
+
+cv::Ptr<cv::xflow::SURF> cv::xflow::SURF::create(double, int, int, bool, bool)
+{
+    CV_Error(Error::StsNotImplemented, "SURF may be patented, so this build leaves it out; build xflow with "
+                                       "-DOPENCV_ENABLE_NONFREE=ON to use it");
+}
+
+#endif
