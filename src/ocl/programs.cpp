@@ -29,6 +29,7 @@ const ocl::internal::ProgramEntry& findEntry(const char* file)
              &surf_detect_oclsrc,
              &surf_describe_oclsrc,
              &scene_flow_iterate_oclsrc,
+             &matcher_oclsrc,
          })
     {
         if (std::strcmp(entry->name, file) == 0)

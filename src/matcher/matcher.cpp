@@ -1,0 +1,274 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "precomp.hpp"
+
+#include "opencv2/xflow/matcher.hpp"
+
+#include "common/backend_choice.hpp"
+#include "common/configurable.hpp"
+#include "matcher/stages.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+namespace cv::xflow {
+namespace matcher {
+namespace {
+
+constexpr float UNBOUNDED = std::numeric_limits<float>::infinity();
+
+struct Params
+{
+    static constexpr const char* NAME = "xflow_NearestMatcher";
+
+    int normType;
+    bool crossCheck;
+    int backend = BACKEND_AUTO;
+
+    Settings settings()
+    {
+        return {{"normType", &normType, INT_MIN, INT_MAX},
+                {"crossCheck", &crossCheck},
+                {"backend", &backend, BACKEND_AUTO, BACKEND_OPENCL}};
+    }
+    void check() const
+    {
+        if (normType != NORM_L1 && normType != NORM_L2)
+            refuseValue("normType", normType, "NORM_L1 or NORM_L2");
+    }
+};
+
+//! The least sum whose distance, as it will be rounded, is over `radius`.
+float boundFor(float radius, bool isL1)
+{
+    if (isL1)
+        return std::nextafter(radius, UNBOUNDED);
+    float bound = radius * radius;
+    while (bound < UNBOUNDED && std::sqrt(bound) <= radius)
+        bound = std::nextafter(bound, UNBOUNDED);
+    return bound;
+}
+
+void checkDescriptors(InputArray descriptors, const char* name)
+{
+    if (descriptors.type() != CV_32FC1 || descriptors.dims() > 2)
+        CV_Error(
+            Error::StsUnsupportedFormat,
+            format("the %s descriptors have type %s and %d dimensions; they must be rows of floats, CV_32FC1",
+                   name, typeToString(descriptors.type()).c_str(), descriptors.dims()));
+}
+
+//! A train set that is not empty.
+struct TrainSet
+{
+    int index;
+    _InputArray descriptors;
+    Mat mask;
+};
+
+CpuStages stagesOn(HostSide& /*side*/)
+{
+    return CpuStages();
+}
+
+OpenCLStages stagesOn(DeviceSide& side)
+{
+    return OpenCLStages(side.device);
+}
+
+template <typename Side>
+class Workspace
+{
+public:
+    void match(InputArray queries, const std::vector<TrainSet>& sets, const Goal& goal, bool crossCheck,
+               Lists& lists)
+    {
+        const Image query = side.input(queries, queryStaging);
+        reset(lists, query.rows);
+        std::vector<std::vector<int>> nearestQueries(sets.back().index + 1);
+        for (const TrainSet& set : sets)
+        {
+            const Image train = side.input(set.descriptors, trainStaging);
+            search(query, train, set.mask, goal, set.index, lists);
+            if (crossCheck)
+                nearestQueries[set.index] = searchBack(query, train, set.mask, goal);
+        }
+        for (int row = 0; crossCheck && row < query.rows; row++)
+            if (!lists[row].empty() && nearestQueries[lists[row][0].imgIdx][lists[row][0].trainIdx] != row)
+                lists[row].clear();
+    }
+
+    Side side;
+
+private:
+    using Image = typename Side::Image;
+
+    //! Keeps the lists' memory.
+    static void reset(Lists& lists, int count)
+    {
+        lists.resize(count);
+        for (std::vector<DMatch>& list : lists)
+            list.clear();
+    }
+
+    void search(const Image& query, const Image& train, const Mat& mask, const Goal& goal, int set,
+                Lists& lists)
+    {
+        stages.search(query, train, side.input(mask, maskStaging), goal, set, lists);
+        for (std::vector<DMatch>& list : lists)
+            keepNearest(list, goal.count);
+    }
+
+    //! The nearest query of each train row, or -1.
+    std::vector<int> searchBack(const Image& query, const Image& train, const Mat& mask, const Goal& goal)
+    {
+        reset(backward, train.rows);
+        search(train, query, mask.empty() ? Mat() : Mat(mask.t()), goal, 0, backward);
+        std::vector<int> nearest(train.rows);
+        std::transform(backward.begin(), backward.end(), nearest.begin(),
+                       [](const std::vector<DMatch>& list) { return list.empty() ? -1 : list[0].trainIdx; });
+        return nearest;
+    }
+
+    decltype(stagesOn(std::declval<Side&>())) stages = stagesOn(side);
+    Image queryStaging, trainStaging, maskStaging;
+    Lists backward;
+};
+
+//! What clones have in common. DescriptorMatcher makes one for every call that names its train set.
+struct Shared
+{
+    std::mutex mutex;
+    BackendChoice<Workspace> choice;
+    //! Swapped with the caller's, so that a loop which reuses its result allocates no lists.
+    Lists lists;
+};
+
+class Impl final : public Configurable<NearestMatcher, Params>
+{
+public:
+    Impl(const Params& initial, std::shared_ptr<Shared> state)
+        : Configurable(initial), shared(std::move(state))
+    {}
+
+    XFLOW_SETTING(int, NormType, normType)
+    XFLOW_SETTING(bool, CrossCheck, crossCheck)
+
+    Backend getLastBackend() const override
+    {
+        const Lock lock(shared->mutex);
+        return shared->choice.lastBackend();
+    }
+
+    bool isMaskSupported() const override { return true; }
+
+    void add(InputArrayOfArrays descriptors) override
+    {
+        const Lock lock(mutex);
+        DescriptorMatcher::add(descriptors);
+        // A set has a place in both collections, one of them empty, so Mats and UMats keep their order.
+        const size_t count = std::max(trainDescCollection.size(), utrainDescCollection.size());
+        trainDescCollection.resize(count);
+        utrainDescCollection.resize(count);
+    }
+
+    void clear() override
+    {
+        const Lock lock(mutex);
+        DescriptorMatcher::clear();
+    }
+
+    Ptr<DescriptorMatcher> clone(bool emptyTrainData) const override
+    {
+        const Lock lock(mutex);
+        const Ptr<Impl> copy = makePtr<Impl>(params, shared);
+        for (size_t i = 0; !emptyTrainData && i < trainDescCollection.size(); i++)
+        {
+            copy->trainDescCollection.push_back(trainDescCollection[i].clone());
+            copy->utrainDescCollection.push_back(utrainDescCollection[i].clone());
+        }
+        return copy;
+    }
+
+private:
+    void knnMatchImpl(InputArray query, Lists& matches, int k, InputArrayOfArrays masks,
+                      bool compact) override
+    {
+        const Lock lock(mutex);
+        if (params.crossCheck && k != 1)
+            refuseValue("k", k, "1 when crossCheck is on");
+        find(query, masks, {params.normType == NORM_L1, k, UNBOUNDED}, params.crossCheck, compact, matches);
+    }
+
+    void radiusMatchImpl(InputArray query, Lists& matches, float radius, InputArrayOfArrays masks,
+                         bool compact) override
+    {
+        const Lock lock(mutex);
+        const bool isL1 = params.normType == NORM_L1;
+        find(query, masks, {isL1, INT_MAX, boundFor(radius, isL1)}, false, compact, matches);
+    }
+
+    //! DescriptorMatcher has checked the masks.
+    std::vector<TrainSet> checkedSets(InputArray query, InputArrayOfArrays maskArrays) const
+    {
+        checkDescriptors(query, "query");
+        std::vector<Mat> masks;
+        maskArrays.getMatVector(masks);
+        masks.resize(trainDescCollection.size());
+        std::vector<TrainSet> sets;
+        for (int i = 0; i < static_cast<int>(masks.size()); i++)
+        {
+            const _InputArray train = trainDescCollection[i].empty() ? _InputArray(utrainDescCollection[i])
+                                                                     : _InputArray(trainDescCollection[i]);
+            if (train.empty())
+                continue;
+            checkDescriptors(train, "train");
+            if (train.cols() != query.cols())
+                CV_Error(Error::StsUnmatchedSizes,
+                         format("the descriptors of train set %d have length %d; it must be the queries' %d",
+                                i, train.cols(), query.cols()));
+            sets.push_back({i, train, masks[i]});
+        }
+        return sets;
+    }
+
+    void find(InputArray query, InputArrayOfArrays masks, const Goal& goal, bool crossCheck, bool compact,
+              Lists& matches) const
+    {
+        const std::vector<TrainSet> sets = checkedSets(query, masks);
+        if (sets.empty())
+        {
+            matches.clear();
+            return;
+        }
+        const bool hasUMat = query.isUMat() || std::any_of(sets.begin(), sets.end(), [](const TrainSet& set) {
+                                 return set.descriptors.isUMat();
+                             });
+        const Lock lock(shared->mutex);
+        shared->choice.run(params.backend, hasUMat, [&](const auto& workspace) {
+            workspace->match(query, sets, goal, crossCheck, shared->lists);
+        });
+        matches.swap(shared->lists);
+
+        if (!goal.isL1)
+            for (std::vector<DMatch>& list : matches)
+                for (DMatch& found : list)
+                    found.distance = std::sqrt(found.distance);
+        if (compact)
+            matches.erase(std::remove_if(matches.begin(), matches.end(),
+                                         [](const std::vector<DMatch>& list) { return list.empty(); }),
+                          matches.end());
+    }
+
+    const std::shared_ptr<Shared> shared;
+};
+
+} // namespace
+} // namespace matcher
+
+Ptr<NearestMatcher> NearestMatcher::create(int normType, bool crossCheck)
+{
+    return makePtr<matcher::Impl>(matcher::Params{normType, crossCheck}, std::make_shared<matcher::Shared>());
+}
+
+} // namespace cv::xflow

@@ -1,0 +1,51 @@
+// SPDX-License-Identifier: Apache-2.0
+#ifndef OPENCV_XFLOW_MATCHER_STAGES_HPP
+#define OPENCV_XFLOW_MATCHER_STAGES_HPP
+
+// The search of one train set on both backends. test/reference/matcher.cpp says what it computes.
+
+#include "common/cpu.hpp"
+#include "matcher/goal.hpp"
+#include "ocl/device.hpp"
+
+namespace cv::xflow::matcher {
+
+class CpuStages
+{
+public:
+    explicit CpuStages(Isa instructions = availableIsas().back()) : isa(instructions) {}
+
+    /** Adds matches with imgIdx `set` to the lists, such that keepNearest() then leaves the goal's.
+
+    The lists may hold matches of lower sets. Only `mask` may be empty.
+    */
+    void search(const Mat& query, const Mat& train, const Mat& mask, const Goal& goal, int set,
+                Lists& lists) const;
+
+private:
+    Isa isa;
+};
+
+class OpenCLStages
+{
+public:
+    explicit OpenCLStages(Device& target) : device(target) {}
+
+    void search(const UMat& query, const UMat& train, const UMat& mask, const Goal& goal, int set,
+                Lists& lists);
+
+private:
+    void searchInPasses(const UMat& query, const UMat& train, const UMat& mask, const Goal& goal, int set,
+                        Lists& lists);
+    void collect(const UMat& query, const UMat& train, const UMat& mask, const Goal& goal, int set,
+                 Lists& lists);
+    const Vec4i* fetch(const UMat& row);
+
+    Device& device;
+    UMat partial, best, pairs, pairCount;
+    std::vector<Vec4i> fetched;
+};
+
+} // namespace cv::xflow::matcher
+
+#endif
