@@ -17,6 +17,7 @@ struct Command
 
 Command flowCommand();
 Command sceneCommand();
+Command matchCommand();
 Command evalCommand();
 Command convertCommand();
 Command devicesCommand();

@@ -38,8 +38,8 @@ bool isHelp(const std::string& word)
 
 void dispatch(const std::vector<std::string>& words)
 {
-    const std::vector<Command> commands = {flowCommand(), sceneCommand(), evalCommand(), convertCommand(),
-                                           devicesCommand()};
+    const std::vector<Command> commands = {flowCommand(), sceneCommand(),   matchCommand(),
+                                           evalCommand(), convertCommand(), devicesCommand()};
     if (words.empty())
         throw UsageError("a command is missing; use " + listNames(commands) + ", or --help");
 
