@@ -127,16 +127,34 @@ STAGE_TEST(SceneStages, FilterAndFinish)
             const Mat4f anchor = reference::linearise(own, makeLevel(values.size(), rng), CAMERA,
                                                       makeValues(values.size(), rng), 75, false)
                                      .anchor;
-            stages.filter(rig.field(anchor, BORDER), rig.field(values, BORDER), filtered);
+            stages.filter(rig.field(anchor, BORDER), rig.field(values, BORDER), level == 0, filtered);
             // Rounding may tip a sum of weights that is all but exactly half.
-            EXPECT_TRUE(isClose(reference::weightedMedian(anchor, values), rig.fetch(filtered), 0, 1e-3));
+            EXPECT_TRUE(
+                isClose(reference::weightedMedian(anchor, values, level == 0), rig.fetch(filtered), 0, 1e-3));
 
+            const Mat1f second = makeLevel(size, rng).depth;
             const auto motion = rig.image(Mat3f::zeros(size));
             stages.finish(rig.field(values, BORDER), rig.field(anchor, BORDER), level, rig.field(full.depth),
-                          CAMERA, motion, {});
-            EXPECT_TRUE(isClose(reference::motionFrom(values, anchor, level, full.depth, CAMERA),
+                          rig.field(second), CAMERA, motion, {});
+            EXPECT_TRUE(isClose(reference::motionFrom(values, anchor, level, full.depth, second, CAMERA),
                                 rig.fetch(motion), 1e-6));
         }
+    }
+}
+
+TEST(SceneFlow, HolesDoNotPullDepthChangeToZero)
+{
+    const Mat1b image = makeTexture({96, 72}, 1);
+    for (const int preset : {PDSceneFlow::PRESET_DEFAULT, PDSceneFlow::PRESET_CLASSIC})
+    {
+        // Halving keeps the even rows, which here are all holes.
+        Mat1f near(image.size(), 0.3f), far(image.size(), 0.32f);
+        for (int y = 0; y < image.rows; y += 2)
+            near.row(y) = 0, far.row(y) = 0;
+        Mat3f motion;
+        PDSceneFlow::create(Matx33d(100, 0, 48, 0, 100, 36, 0, 0, 1), preset)
+            ->calc(image, near, image, far, motion);
+        EXPECT_NEAR(0.02, cv::mean(motion, near > 0)[2], 0.002) << preset;
     }
 }
 

@@ -128,7 +128,8 @@ __kernel void linearise(IMAGE(const float, image), IMAGE(const float, depth),
     AT(anchor, x, y) = (float4)(flow, zt, ownZ);
 }
 
-__kernel void filter(IMAGE(const float4, anchor), IMAGE(const float4, values), IMAGE(float4, filtered))
+__kernel void filter(IMAGE(const float4, anchor), IMAGE(const float4, values), int skipHoles,
+                     IMAGE(float4, filtered))
 {
     EACH_PIXEL_OF(values);
     const float centre = AT(anchor, x, y).w;
@@ -142,6 +143,8 @@ __kernel void filter(IMAGE(const float4, anchor), IMAGE(const float4, values), I
         window[i] = (float3)(clamp(value.xy, start.xy - 1, start.xy + 1), start.w > 0 ? value.z : 0.f);
         weights[i] = 1 / (1 + MEDIAN_RESIDUAL * start.z * start.z +
                           MEDIAN_DEPTH * (start.w - centre) * (start.w - centre));
+        if (skipHoles && start.w == 0)
+            weights[i] = 0;
         total += weights[i];
     }
     // The lowest value at which the weights of those up to it reach half.
@@ -159,23 +162,30 @@ __kernel void filter(IMAGE(const float4, anchor), IMAGE(const float4, values), I
 }
 
 __kernel void finish(IMAGE(const float4, values), IMAGE(const float4, anchor), int level,
-                     IMAGE(const float, depth), float4 camera, IMAGE(float, motion), IMAGE(float2, flow))
+                     IMAGE(const float, depth), IMAGE(const float, secondDepth), float4 camera,
+                     IMAGE(float, motion), IMAGE(float2, flow))
 {
     EACH_PIXEL_OF(depth);
     const float z = AT(depth, x, y), factor = 1 << level;
     const int2 p = (int2)(x, y) >> level;
     const float2 share = (float2)(x, y) * (1 / factor) - convert_float2(p);
-    float4 sum = 0;
+    float3 sum = 0, total = 0;
     UNROLL
     for (int i = 0; i < 4; i++)
     {
-        const float difference = z > 0 ? (CLAMPED(anchor, p.x + i % 2, p.y + i / 2).w - z) / (z + TINY) : 0;
+        const float tapZ = CLAMPED(anchor, p.x + i % 2, p.y + i / 2).w,
+                    difference = z > 0 ? (tapZ - z) / (z + TINY) : 0;
         const float weight = (i % 2 ? share.x : 1 - share.x) * (i / 2 ? share.y : 1 - share.y) /
                              (difference * difference + ENLARGE_FLOOR);
-        sum += weight * (float4)(CLAMPED(values, p.x + i % 2, p.y + i / 2).xyz, 1.f);
+        const float3 weights = (float3)(weight, weight, tapZ > 0 ? weight : 0.f);
+        sum += weights * CLAMPED(values, p.x + i % 2, p.y + i / 2).xyz;
+        total += weights;
     }
-    const float2 vector = sum.xy * factor / sum.w;
-    const float w = z > 0 ? sum.z / sum.w : NAN;
+    const float2 vector = sum.xy * factor / total.xy;
+    // A point that the level lacks gets the change of depth that its flow leads to, if that is plausible.
+    const float moved = CLAMPED(secondDepth, x + convert_int_rte(vector.x), y + convert_int_rte(vector.y));
+    const float measured = moved > 0 && fabs(moved - z) <= DEPTH_REACH ? moved - z : 0;
+    const float w = z == 0 ? NAN : total.z > 0 ? sum.z / total.z : measured;
     vstore3((float3)((vector * (z + w) + ((float2)(x, y) - camera.zw) * w) / camera.xy, w), x,
             ROW(motion, y));
     if (COLS(flow) > 0)

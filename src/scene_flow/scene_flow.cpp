@@ -191,9 +191,9 @@ private:
     static void checkFocalLengths(double fx, double fy)
     {
         if (!(fx >= MIN_FOCAL_LENGTH))
-            refuseValue("the focal length fx", fx, "positive, in pixels");
+            refuseValue("the focal length fx", fx, "positive, and at least 0.001 pixels");
         if (!(fy >= MIN_FOCAL_LENGTH))
-            refuseValue("the focal length fy", fy, "positive, in pixels");
+            refuseValue("the focal length fy", fy, "positive, and at least 0.001 pixels");
     }
 
     void checkCall(Size size, OutputArray motion, OutputArray flow) const

@@ -74,7 +74,7 @@ public:
             solveLevel(slot, level, params.iterationsAt(level - levels.start));
         }
         stages.finish(values.current(), terms.anchor, levels.start, pyramids[slot][0].depth,
-                      params.cameraAt(0), motion, flow);
+                      pyramids[1 - slot][0].depth, params.cameraAt(0), motion, flow);
         return true;
     }
 
@@ -138,7 +138,7 @@ private:
                 values.flip();
                 duals.flip();
             }
-            stages.filter(terms.anchor, values.current(), values.next());
+            stages.filter(terms.anchor, values.current(), !params.isClassic(), values.next());
             values.flip();
         }
     }

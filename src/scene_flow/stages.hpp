@@ -34,11 +34,11 @@ public:
                  const Duals<Field>& duals, const Round& round, Field& nextValues,
                  Duals<Field>& nextDuals) const;
     //! Limits the increments to a pixel, and applies the weighted median.
-    void filter(const Field& anchor, const Field& values, Field& filtered) const;
+    void filter(const Field& anchor, const Field& values, bool skipHoles, Field& filtered) const;
     //! Enlarges the values of `level` along the full-size depth, and writes `motion` and, unless empty,
     //! `flow`.
-    void finish(const Field& values, const Field& anchor, int level, const Field& depth, const Camera& camera,
-                const Mat& motion, const Mat& flow) const;
+    void finish(const Field& values, const Field& anchor, int level, const Field& depth,
+                const Field& secondDepth, const Camera& camera, const Mat& motion, const Mat& flow) const;
     void fillUnknown(const Mat& output) const;
 };
 
@@ -61,9 +61,9 @@ public:
     void iterate(const Terms<Field>& terms, const Field& links, const Field& values,
                  const Duals<Field>& duals, const Round& round, Field& nextValues,
                  Duals<Field>& nextDuals) const;
-    void filter(const Field& anchor, const Field& values, Field& filtered) const;
-    void finish(const Field& values, const Field& anchor, int level, const Field& depth, const Camera& camera,
-                const UMat& motion, const UMat& flow) const;
+    void filter(const Field& anchor, const Field& values, bool skipHoles, Field& filtered) const;
+    void finish(const Field& values, const Field& anchor, int level, const Field& depth,
+                const Field& secondDepth, const Camera& camera, const UMat& motion, const UMat& flow) const;
     void fillUnknown(const UMat& output) const;
 
 private:

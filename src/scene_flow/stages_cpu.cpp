@@ -120,23 +120,24 @@ void CpuStages::iterate(const Terms<Field>& terms, const Field& links, const Fie
     });
 }
 
-void CpuStages::filter(const Field& anchor, const Field& values, Field& filtered) const
+void CpuStages::filter(const Field& anchor, const Field& values, bool skipHoles, Field& filtered) const
 {
     allocate(filtered, values.size(), 4);
     anchor.replicateBorder();
     values.replicateBorder();
     runStage("scene median", values.size(), 40, [&](Range rows) {
-        XFLOW_SIMD(isa, filter)(anchor, values, filtered, rows);
+        XFLOW_SIMD(isa, filter)(anchor, values, skipHoles, filtered, rows);
     });
 }
 
 void CpuStages::finish(const Field& values, const Field& anchor, int level, const Field& depth,
-                       const Camera& camera, const Mat& motion, const Mat& flow) const
+                       const Field& secondDepth, const Camera& camera, const Mat& motion,
+                       const Mat& flow) const
 {
     anchor.replicateBorder();
     values.replicateBorder();
     runStage("scene finish", depth.size(), 10, [&](Range rows) {
-        XFLOW_SIMD(isa, finish)(values, anchor, level, depth, camera, motion, flow, rows);
+        XFLOW_SIMD(isa, finish)(values, anchor, level, depth, secondDepth, camera, motion, flow, rows);
     });
 }
 

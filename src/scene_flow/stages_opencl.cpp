@@ -103,18 +103,19 @@ void OpenCLStages::iterate(const Terms<Field>& terms, const Field& links, const 
                   writes(nextDuals.ofFlow), writes(nextDuals.ofDepth));
 }
 
-void OpenCLStages::filter(const Field& anchor, const Field& values, Field& filtered) const
+void OpenCLStages::filter(const Field& anchor, const Field& values, bool skipHoles, Field& filtered) const
 {
     allocate(filtered, values.size(), 4);
     device.launch(program(), "filter", Grid::pixels(values.size()), reads(anchor), reads(values),
-                  writes(filtered));
+                  static_cast<int>(skipHoles), writes(filtered));
 }
 
 void OpenCLStages::finish(const Field& values, const Field& anchor, int level, const Field& depth,
-                          const Camera& camera, const UMat& motion, const UMat& flow) const
+                          const Field& secondDepth, const Camera& camera, const UMat& motion,
+                          const UMat& flow) const
 {
     device.launch(program(), "finish", Grid::pixels(depth.size()), reads(values), reads(anchor), level,
-                  reads(depth), camera, writes(motion), writes(flow));
+                  reads(depth), reads(secondDepth), camera, writes(motion), writes(flow));
 }
 
 void OpenCLStages::fillUnknown(const UMat& output) const

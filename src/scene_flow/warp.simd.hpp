@@ -9,7 +9,7 @@ CV_CPU_OPTIMIZATION_NAMESPACE_BEGIN
 void linearise(const Level<Planes>& first, const Texels<Planes>& texels, const Planes& links,
                const Planes& values, float mu, bool dropUnseen, const Terms<Planes>& terms, Range rows);
 //! Both inputs must have their border filled.
-void filter(const Planes& anchor, const Planes& values, const Planes& filtered, Range rows);
+void filter(const Planes& anchor, const Planes& values, bool skipHoles, const Planes& filtered, Range rows);
 
 #ifndef CV_CPU_OPTIMIZATION_DECLARATIONS_ONLY
 namespace {
@@ -115,7 +115,7 @@ void linearise(const Level<Planes>& first, const Texels<Planes>& texels, const P
     }
 }
 
-void filter(const Planes& anchor, const Planes& values, const Planes& filtered, Range rows)
+void filter(const Planes& anchor, const Planes& values, bool skipHoles, const Planes& filtered, Range rows)
 {
     const v_float32 one = splat(1), zero = splat(0);
     const ptrdiff_t anchorStride = anchor.plane().stride, valueStride = values.plane().stride;
@@ -137,6 +137,8 @@ void filter(const Planes& anchor, const Planes& values, const Planes& filtered, 
                 const v_float32 dz = anchorAt(3, i) - centre, zt = anchorAt(2, i);
                 weights[i] =
                     one / v_fma(dz * dz, splat(MEDIAN_DEPTH), v_fma(zt * zt, splat(MEDIAN_RESIDUAL), one));
+                if (skipHoles)
+                    weights[i] = weights[i] & (anchorAt(3, i) > zero);
                 total = total + weights[i];
             }
             for (int channel = 0; channel < 3; channel++)

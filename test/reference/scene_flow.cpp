@@ -209,7 +209,7 @@ void iteratePrimalDual(const Terms<Mat4f>& terms, const Mat2f& links, int iterat
     }
 }
 
-Mat4f weightedMedian(const Mat4f& anchor, const Mat4f& values)
+Mat4f weightedMedian(const Mat4f& anchor, const Mat4f& values, bool skipHoles)
 {
     const auto component = [&](int x, int y, int channel) {
         std::pair<float, float> window[9]; // Value and weight.
@@ -223,6 +223,8 @@ Mat4f weightedMedian(const Mat4f& anchor, const Mat4f& values)
                                         : 0,
                          1 / (1 + MEDIAN_DEPTH * square(start[3] - anchor(y, x)[3]) +
                               MEDIAN_RESIDUAL * square(start[2]))};
+            if (skipHoles && start[3] == 0)
+                window[i].second = 0;
             total += window[i].second;
         }
         if (anchor(y, x)[3] == 0)
@@ -239,24 +241,28 @@ Mat4f weightedMedian(const Mat4f& anchor, const Mat4f& values)
 }
 
 Mat3f motionFrom(const Mat4f& values, const Mat4f& anchor, int level, const Mat1f& depth,
-                 const Camera& camera)
+                 const Mat1f& secondDepth, const Camera& camera)
 {
     const float factor = 1 << level;
     const auto pixel = [&](int x, int y) {
         const float z = depth(y, x);
         if (z == 0)
             return Vec3f::all(NAN);
-        Vec4f sum;
-        float total = 0;
+        Vec3d sum, total;
         for (int i = 0; i < 4; i++)
         {
             const int column = (x >> level) + i % 2, row = (y >> level) + i / 2;
             const float weight = (1 - std::abs(x / factor - column)) * (1 - std::abs(y / factor - row)) /
                                  (square((clamped(anchor, column, row)[3] - z) / z) + ENLARGE_FLOOR);
-            sum += clamped(values, column, row) * weight;
-            total += weight;
+            const Vec3d weights(weight, weight, clamped(anchor, column, row)[3] > 0 ? weight : 0);
+            sum += weights.mul(Vec3f(clamped(values, column, row).val));
+            total += weights;
         }
-        const Vec4d uvw = sum / total;
+        Vec3d uvw(sum[0] / total[0], sum[1] / total[1], 0);
+        const float moved = clamped(secondDepth, x + cvRound(factor * uvw[0]), y + cvRound(factor * uvw[1]));
+        uvw[2] = total[2] > 0                                      ? sum[2] / total[2]
+                 : moved > 0 && std::abs(moved - z) <= DEPTH_REACH ? moved - z
+                                                                   : 0;
         return Vec3f(backProject(camera, x + factor * uvw[0], y + factor * uvw[1], z + uvw[2]) -
                      backProject(camera, x, y, z));
     };
@@ -289,9 +295,9 @@ Mat3f classicSceneFlow(const Mat& grey0, const Mat1f& metres0, const Mat& grey1,
         terms = linearise(first[level], second[level], scaled, values, 75, false);
         iteratePrimalDual(terms, connect(first[level].depth, scaled), std::max(100 - 15 * (level - 1), 25),
                           0.04f, 0.35f, values, flowDuals, depthDuals);
-        values = weightedMedian(terms.anchor, values);
+        values = weightedMedian(terms.anchor, values, false);
     }
-    return motionFrom(values, terms.anchor, 1, metres0, camera);
+    return motionFrom(values, terms.anchor, 1, metres0, metres1, camera);
 }
 
 } // namespace cv::xflow::reference

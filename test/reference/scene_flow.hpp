@@ -15,9 +15,9 @@ scene::Terms<Mat4f> linearise(const scene::Level<Mat1f>& first, const scene::Lev
 //! Whole iterations, in place.
 void iteratePrimalDual(const scene::Terms<Mat4f>& terms, const Mat2f& links, int iterations, float lambdaI,
                        float lambdaD, Mat4f& values, Mat4f& flowDuals, Mat2f& depthDuals);
-Mat4f weightedMedian(const Mat4f& anchor, const Mat4f& values);
+Mat4f weightedMedian(const Mat4f& anchor, const Mat4f& values, bool skipHoles);
 Mat3f motionFrom(const Mat4f& values, const Mat4f& anchor, int level, const Mat1f& depth,
-                 const scene::Camera& camera);
+                 const Mat1f& secondDepth, const scene::Camera& camera);
 
 //! All of PDSceneFlow::PRESET_CLASSIC. Missing depth is 0.
 Mat3f classicSceneFlow(const Mat& grey0, const Mat1f& metres0, const Mat& grey1, const Mat1f& metres1,

@@ -10,11 +10,12 @@ namespace xflow {
 //! @addtogroup xflow
 //! @{
 
-/** @brief PD-Flow: dense 3-D motion from two RGB-D frames (Jaimez, Souiai, Gonzalez-Jimenez and Cremers, 2015).
+/** @brief PD-Flow: dense 3-D motion from two RGB-D frames (Jaimez, Souiai, Gonzalez-Jimenez and Cremers,
+2015).
 
-Motion is in metres, in the first frame's camera: X right, Y down, Z forward. Images are as for DenseFlow. Depth
-is one channel, registered to its image and of the same size: CV_16U in the units of setDepthScale(), or CV_32F
-or CV_64F in metres. Zero, negative, NaN and infinite depths all mean missing.
+Motion is in metres, in the first frame's camera: X right, Y down, Z forward. Images are as for DenseFlow.
+Depth is one channel, registered to its image and of the same size: CV_16U in the units of setDepthScale(), or
+CV_32F or CV_64F in metres. Zero, negative, NaN and infinite depths all mean missing.
 */
 class CV_EXPORTS_W PDSceneFlow : public Algorithm
 {
@@ -26,7 +27,8 @@ public:
     };
 
     //! Without a camera matrix here, call setCameraMatrix() before computing.
-    CV_WRAP static Ptr<PDSceneFlow> create(InputArray cameraMatrix = noArray(), int preset = PDSceneFlow::PRESET_DEFAULT);
+    CV_WRAP static Ptr<PDSceneFlow> create(InputArray cameraMatrix = noArray(),
+                                           int preset = PDSceneFlow::PRESET_DEFAULT);
 
     /** @brief Computes how each point of the first frame moves.
 
@@ -41,12 +43,14 @@ public:
     CV_WRAP virtual void calc(InputArray image0, InputArray depth0, InputArray image1, InputArray depth1,
                               OutputArray motion, OutputArray flow = noArray()) = 0;
 
-    /** @brief Takes a stream's next frame and gives the bits of calc() from the frame before, reusing its pyramid.
+    /** @brief Takes a stream's next frame and gives the bits of calc() from the frame before, reusing its
+    pyramid.
 
     The frame is copied. clear() starts a new stream; a frame of another size without it is an error.
     @return false on the first frame, when the outputs are left alone.
     */
-    CV_WRAP virtual bool calcNext(InputArray image, InputArray depth, OutputArray motion, OutputArray flow = noArray()) = 0;
+    CV_WRAP virtual bool calcNext(InputArray image, InputArray depth, OutputArray motion,
+                                  OutputArray flow = noArray()) = 0;
 
     //! Frees the working memory.
     CV_WRAP virtual void collectGarbage() = 0;
