@@ -121,6 +121,25 @@ TEST_P(FlowContract, VideoHasTheBitsOfPairs)
     }
 }
 
+TEST_P(FlowContract, WarmStartGuessesTheLastFlow)
+{
+    const Ptr<DenseFlow> flow = create(), pairs = create();
+    flow->setUseWarmStart(true);
+    pairs->setUseInitialFlow(true);
+    const Mat1b texture = makeTexture({120, 50}, 4);
+    const auto frame = [&](int i) { return texture(Rect(3 * i * i, 0, 64, 44)); };
+    Mat expected, result;
+    flow->calcNext(frame(0), result);
+    for (int i = 1; i < 4; i++)
+    {
+        expected = run(*pairs, frame(i - 1), frame(i), expected);
+        result.release();
+        flow->calcNext(frame(i), result);
+        EXPECT_TRUE(hasSameBits(expected, result)) << i;
+    }
+    EXPECT_FALSE(hasSameBits(run(*pairs, frame(2), frame(3)), result));
+}
+
 TEST_P(FlowContract, ThreadsWithOwnOrSharedObjects)
 {
     const Ptr<DenseFlow> shared = create();

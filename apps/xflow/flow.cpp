@@ -25,7 +25,7 @@ Flows compute(cv::xflow::DenseFlow& method, const cv::Mat& first, const cv::Mat&
     cv::UMat forward, backward;
     try
     {
-        if (arguments.has("--backward"))
+        if (arguments.has("--backward") || arguments.has("--occlusions"))
             method.calcBidirectional(first, second, forward, backward);
         else
             method.calc(first, second, forward);
@@ -55,6 +55,9 @@ void run(const Arguments& arguments)
     outputs.declareFlow(forwardPath);
     if (!backwardPath.empty())
         outputs.declareFlow(backwardPath);
+    const std::string occlusionsPath = arguments.get("--occlusions");
+    if (!occlusionsPath.empty())
+        outputs.declarePicture(occlusionsPath);
     ColorPicture picture(arguments, outputs);
 
     const cv::Mat first = readImage(frames[0]), second = readImage(frames[1]);
@@ -74,6 +77,12 @@ void run(const Arguments& arguments)
     outputs.stageFlow(forwardPath, flows.forward);
     if (!backwardPath.empty())
         outputs.stageFlow(backwardPath, flows.backward);
+    if (!occlusionsPath.empty())
+    {
+        cv::Mat mask;
+        cv::xflow::findOcclusions(flows.forward, flows.backward, mask);
+        outputs.stagePicture(occlusionsPath, mask);
+    }
     picture.stage(flows.forward);
     outputs.commit();
 
@@ -90,6 +99,7 @@ Command flowCommand()
     const Options files = {
         {"-o", "OUT", "the flow from A to B: .flo, .png (KITTI), .pfm or .npy", "--output"},
         {"--backward", "OUT", "also write the flow from B to A"},
+        {"--occlusions", "PNG", "also write a mask, white where B does not show the pixel of A"},
         {"--truth", "FILE", "score the flow against this true flow"}};
     return {"flow", "A B -o OUT", "Compute the optical flow from one image to another.",
             files + ColorPicture::options() + methodOptions() + hardwareOptions(), run};

@@ -57,6 +57,7 @@ public:
     }
 
     XFLOW_SETTING(bool, UseInitialFlow, useInitialFlow)
+    XFLOW_SETTING(bool, UseWarmStart, useWarmStart)
 
     XFLOW_INPUT_RANGE_SETTING
 

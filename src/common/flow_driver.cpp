@@ -31,6 +31,7 @@ bool overlap(InputArray a, InputArray b)
 Settings FlowParams::withCommonSettings(Settings own)
 {
     own.push_back({"useInitialFlow", &useInitialFlow});
+    own.push_back({"useWarmStart", &useWarmStart});
     return withImageSettings(own);
 }
 
@@ -56,16 +57,18 @@ void FlowDriver::prepare(FlowWorkspace<Side>& work, const typename Side::Image (
 }
 
 template <typename Side>
-void FlowDriver::estimate(FlowWorkspace<Side>& work, int slot, Size size, InputOutputArray flow) const
+typename Side::Image FlowDriver::estimate(FlowWorkspace<Side>& work, int slot, Size size,
+                                          InputOutputArray flow, const typename Side::Image& fallback) const
 {
     using Image = typename Side::Image;
-    const Image guess = params.useInitialFlow ? work.side.input(flow, work.guess) : Image();
+    const Image guess = params.useInitialFlow && !flow.empty() ? work.side.input(flow, work.guess) : fallback;
     const bool wasEmpty = flow.empty();
     try
     {
-        const Image result = work.side.output(flow, size, CV_32FC2, work.flow);
+        Image result = work.side.output(flow, size, CV_32FC2, work.flow);
         work.engine->estimate(slot, guess, result);
         work.side.deliver(result, flow);
+        return result;
     }
     catch (...)
     {
@@ -117,7 +120,11 @@ bool FlowDriver::calcNext(InputArray frame, InputOutputArray flow)
     choice.run(params.backend, frame.isUMat() || flow.isUMat(), [&](const auto& work) {
         video.advance(work, {frame}, [&](int lastSlot, int readySlot) {
             prepare(*work, work->videoFrames[0], readySlot);
-            estimate(*work, lastSlot, size, flow);
+            const bool isWarm = params.useWarmStart && readySlot != NO_SLOT;
+            const auto result =
+                estimate(*work, lastSlot, size, flow, isWarm ? work->lastFlow : decltype(work->lastFlow)());
+            if (params.useWarmStart)
+                work->side.copyInput(result, work->lastFlow);
         });
     });
     return hasLast;

@@ -12,7 +12,7 @@ namespace cv::xflow {
 //! The settings that every dense method has.
 struct FlowParams : ImageParams
 {
-    bool useInitialFlow = false;
+    bool useInitialFlow = false, useWarmStart = false;
 
     Settings withCommonSettings(Settings own);
 };
@@ -48,7 +48,7 @@ struct FlowWorkspace
 
     Side side;
     std::unique_ptr<FlowEngine<Image>> engine;
-    Image frames[2], videoFrames[1][2], guess, flow;
+    Image frames[2], videoFrames[1][2], guess, flow, lastFlow;
 };
 
 //! Not thread-safe. It reads `params` afresh on each call.
@@ -75,8 +75,10 @@ private:
 
     template <typename Side>
     void prepare(FlowWorkspace<Side>& work, const typename Side::Image (&frames)[2], int readySlot) const;
+    //! Returns the image that the flow was written to. `fallback` is the guess if the caller has none.
     template <typename Side>
-    void estimate(FlowWorkspace<Side>& work, int slot, Size size, InputOutputArray flow) const;
+    typename Side::Image estimate(FlowWorkspace<Side>& work, int slot, Size size, InputOutputArray flow,
+                                  const typename Side::Image& fallback = {}) const;
 
     const FlowMethod& method;
     const FlowParams& params;

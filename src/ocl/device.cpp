@@ -217,6 +217,8 @@ void Device::addArgument(const ImageArgument& argument)
     {
         buffer = bufferOf(image, argument.access);
         const size_t unit = unitOf(image);
+        if (image.u->size / unit > INT_MAX)
+            CV_Error(Error::StsOutOfRange, "an image has more values than a kernel can index");
         shape = Vec4i(image.cols, image.rows, static_cast<int>(image.step[0] / unit),
                       static_cast<int>(image.offset / unit));
     }

@@ -17,6 +17,7 @@ const ocl::internal::ProgramEntry& findEntry(const char* file)
     using namespace ocl::xflow;
     for (const auto* entry : {
              &grey_oclsrc,
+             &flow_tools_oclsrc,
              &dis_pyramid_oclsrc,
              &dis_search_oclsrc,
              &dis_dense_oclsrc,

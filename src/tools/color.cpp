@@ -3,6 +3,7 @@
 
 #include "opencv2/xflow/flow_tools.hpp"
 #include "tools/flow_field.hpp"
+#include "tools/on_device.hpp"
 
 #include <algorithm>
 #include <vector>
@@ -68,6 +69,22 @@ Mat paint(const Mat& flow, double maxLength)
     return picture;
 }
 
+void paintOnDevice(DeviceSide& side, InputArray flow, OutputArray bgr, double maxLength)
+{
+    static const Mat3f hues = Mat(makeColorWheel()).t();
+    UMat staging[3], longest;
+    const UMat vectors = side.input(flow, staging[0]), wheel = side.input(hues, staging[1]);
+    const Grid grid = Grid::pixels(vectors.size());
+    const auto length = static_cast<float>(std::min<double>(maxLength, FLT_MAX));
+    side.copyInput(Mat1f(1, 1, length), longest);
+    if (maxLength == 0)
+        side.device.launch(toolProgram(), "findLongest", grid, reads(vectors), writes(longest));
+    const UMat picture = side.output(bgr, vectors.size(), CV_8UC3, staging[2]);
+    side.device.launch(toolProgram(), "paint", grid, reads(vectors), reads(wheel), reads(longest),
+                       writes(picture));
+    side.deliver(picture, bgr);
+}
+
 } // namespace
 
 void flowToColor(InputArray flow, OutputArray bgr, double maxLength)
@@ -76,6 +93,12 @@ void flowToColor(InputArray flow, OutputArray bgr, double maxLength)
         CV_Error_(
             Error::StsOutOfRange,
             ("maxLength is %g, but must be finite and positive, or 0 for the longest vector", maxLength));
+    checkField(flow, "flow");
+    checkOutput(bgr, "bgr", flow.size(), CV_8UC3);
+    if (flow.depth() == CV_32F && flow.getObj() != bgr.getObj() &&
+        runToolOnDevice(flow.isUMat() || bgr.isUMat(),
+                        [&](DeviceSide& side) { paintOnDevice(side, flow, bgr, maxLength); }))
+        return;
     const Mat picture = paint(flowField(flow, "flow"), maxLength);
     picture.copyTo(bgr);
 }

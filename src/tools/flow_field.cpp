@@ -11,16 +11,21 @@ void checkTwoDimensions(InputArray array, const char* name)
         CV_Error_(Error::StsBadArg, ("%s has %d dimensions, but must have 2", name, array.dims()));
 }
 
-Mat flowField(InputArray flow, const char* name, int channels)
+void checkField(InputArray flow, const char* name, int channels)
 {
     if (flow.empty())
         CV_Error_(Error::StsBadArg, ("%s is empty", name));
     checkTwoDimensions(flow, name);
-    if (flow.type() == CV_32FC(channels))
-        return flow.getMat();
-    if (flow.type() != CV_64FC(channels))
+    if (flow.type() != CV_32FC(channels) && flow.type() != CV_64FC(channels))
         CV_Error_(Error::StsUnsupportedFormat, ("%s is %s, but must be CV_32FC%d or CV_64FC%d", name,
                                                 typeToString(flow.type()).c_str(), channels, channels));
+}
+
+Mat flowField(InputArray flow, const char* name, int channels)
+{
+    checkField(flow, name, channels);
+    if (flow.depth() == CV_32F)
+        return flow.getMat();
     Mat converted;
     flow.getMat().convertTo(converted, CV_32F);
     return converted;

@@ -29,7 +29,10 @@ inline double lengthOf(const Vec2d& vector)
     return std::sqrt(vector.dot(vector));
 }
 
-/** Checks a float or double field and returns it as floats on the host. `name` is for messages.
+//! Throws unless this is a field of floats or doubles. `name` is for messages.
+void checkField(InputArray flow, const char* name, int channels = 2);
+
+/** Checks a field and returns it as floats on the host.
 
 The result may be a view, and a UMat cannot be written while a view of it lives.
 */

@@ -4,6 +4,7 @@
 #include "common/grey.hpp"
 #include "opencv2/xflow/flow_tools.hpp"
 #include "tools/flow_field.hpp"
+#include "tools/on_device.hpp"
 
 #include <algorithm>
 
@@ -83,13 +84,32 @@ Mat warp(const Mat& image, const Mat& flow)
     }
 }
 
+void warpOnDevice(DeviceSide& side, InputArray image1, InputArray flow, OutputArray dst)
+{
+    UMat staging[3], warped;
+    const UMat image = side.input(image1, staging[0]), vectors = side.input(flow, staging[1]);
+    // A buffer of its own, because dst may overlap either input.
+    side.device.create(warped, image.size(), image.type());
+    side.device.launch(toolProgram(image.depth()), "warp", Grid::pixels(image.size()),
+                       reads(image.reshape(1)), reads(vectors), image.channels(), writes(warped.reshape(1)));
+    const UMat result = side.output(dst, image.size(), image.type(), staging[2]);
+    side.device.copy(warped, result);
+    side.deliver(result, dst);
+}
+
 } // namespace
 
 void warpByFlow(InputArray image1, InputArray flow, OutputArray dst)
 {
     checkTwoDimensions(image1, "image1");
     checkSameSize(image1, "image1", flow, "flow");
-    // A buffer of its own, because dst may overlap either input.
+    checkField(flow, "flow");
+    checkOutput(dst, "dst", image1.size(), image1.type());
+    const int depth = image1.depth();
+    if (flow.depth() == CV_32F && (depth == CV_8U || depth == CV_16U || depth == CV_16S || depth == CV_32F) &&
+        runToolOnDevice(image1.isUMat() || flow.isUMat() || dst.isUMat(),
+                        [&](DeviceSide& side) { warpOnDevice(side, image1, flow, dst); }))
+        return;
     const Mat warped = warp(image1.getMat(), flowField(flow, "flow"));
     warped.copyTo(dst);
 }

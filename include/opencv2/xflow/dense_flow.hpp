@@ -47,6 +47,15 @@ public:
     CV_WRAP virtual void setUseInitialFlow(bool use) = 0;
     CV_WRAP virtual bool getUseInitialFlow() const = 0;
 
+    /** @brief Whether calcNext() takes its last flow as the guess for the next. Off by default.
+
+    It helps to follow motion that builds up, and makes a result depend on the frames before. A guess in
+    `flow` comes first. The next pair starts cold after clear(), collectGarbage(), calc(), or a change of any
+    setting.
+    */
+    CV_WRAP virtual void setUseWarmStart(bool use) = 0;
+    CV_WRAP virtual bool getUseWarmStart() const = 0;
+
     /** @brief Sets the values that mean black and white in frames deeper than 8 bits.
 
     Without it, the range is measured on each pair, ignoring hot and dead pixels. 8-bit frames always span

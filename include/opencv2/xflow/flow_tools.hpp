@@ -13,7 +13,8 @@ namespace xflow {
 /** @brief Paints a flow field with the Middlebury colour wheel: hue is direction, saturation is length.
 
 No motion is white, and an unknown vector is black. Here and in the other flow tools, a vector is unknown when
-a component is NaN or past 1e9, and CV_64FC2 is taken in place of CV_32FC2.
+a component is NaN or past 1e9, and CV_64FC2 is taken in place of CV_32FC2. Given a UMat, flowToColor(),
+warpByFlow() and findOcclusions() run on the OpenCL device, unless an input holds doubles, CV_8S or CV_32S.
 @param flow CV_32FC2.
 @param bgr The CV_8UC3 picture.
 @param maxLength The length, in pixels, that is fully saturated; longer vectors are dimmed. 0 takes the
@@ -29,6 +30,20 @@ Sampling is bilinear, and positions outside the image take its nearest edge. An 
 @param dst Gets the size and type of @p image1. It may be one of the inputs.
 */
 CV_EXPORTS_W void warpByFlow(InputArray image1, InputArray flow, OutputArray dst);
+
+/** @brief Finds the pixels of the first frame that the second does not show, by following the flow there and
+back.
+
+With `f = forward(x)` and `b = backward(x + f)`, the confidence is `1 / (1 + |f + b|^2 / (1 + 0.01 (|f|^2 +
+|b|^2)))`. It is 0 where `x + f` is outside the frame or a vector is unknown. For the second frame, swap the
+flows.
+@param forward CV_32FC2, from the first frame to the second.
+@param backward CV_32FC2, from the second to the first.
+@param mask CV_8UC1: 255 where the confidence is under a half, otherwise 0.
+@param confidence CV_32FC1, 0 to 1, if wanted.
+*/
+CV_EXPORTS_W void findOcclusions(InputArray forward, InputArray backward, OutputArray mask,
+                                 OutputArray confidence = noArray());
 
 //! How far an estimate is from the truth. The means are NaN when no pixel is valid.
 struct CV_EXPORTS_W_SIMPLE FlowError

@@ -1,0 +1,94 @@
+// SPDX-License-Identifier: Apache-2.0
+// flowToColor, warpByFlow and findOcclusions. Options: CHANNEL, the type to warp, and IS_FLOAT.
+
+bool isKnown(float2 vector)
+{
+    return fabs(vector.x) <= 1e9f && fabs(vector.y) <= 1e9f;
+}
+
+// Lengths are not negative, so their bits are in the order of their values.
+__kernel void findLongest(IMAGE(const float2, flow), IMAGE(int, longest))
+{
+    EACH_PIXEL_OF(flow);
+    if (isKnown(AT(flow, x, y)))
+        atomic_max(&AT(longest, 0, 0), as_int(sqrt(squaredLength(AT(flow, x, y)))));
+}
+
+__kernel void paint(IMAGE(const float2, flow), IMAGE(const float, wheel), IMAGE(const float, longest),
+                    IMAGE(uchar, picture))
+{
+    EACH_PIXEL_OF(flow);
+    const float2 vector = AT(flow, x, y);
+    float3 colour = 0;
+    if (isKnown(vector))
+    {
+        // The wheel has a seam at "right", and both zeros fall on its red side.
+        const float position = 27 * (atan2pi(vector.y == 0 ? -0.f : -vector.y, -vector.x) + 1);
+        const int index = clamp((int)position, 0, COLS(wheel) - 2);
+        const float3 hue = mix(vload3(index, wheelData), vload3(index + 1, wheelData), position - index);
+        // The margin keeps rounding from dimming the longest vector.
+        const float radius = sqrt(squaredLength(vector)) / fmax(AT(longest, 0, 0), 1e-30f);
+        colour = radius <= 1.000001f ? 255 - radius * (255 - hue) : 0.75f * hue;
+    }
+    vstore3(convert_uchar3_sat(colour), x, ROW(picture, y));
+}
+
+// The pixels on either side of `at + vector`, and the second's share. Whole parts are kept apart from
+// fractions, which so stay exact far from the origin.
+typedef struct
+{
+    int2 first, second;
+    float2 share;
+} Taps;
+
+Taps tapsAt(int2 at, float2 vector, int2 size)
+{
+    const int2 whole = at + convert_int2_rtn(vector);
+    Taps taps;
+    taps.first = clamp(whole, (int2)(0), size - 1);
+    taps.second = min(taps.first + 1, size - 1);
+    taps.share = select((float2)(0), vector - floor(vector), whole >= 0 && whole < size - 1);
+    return taps;
+}
+
+// A pixel with no weight is left out, in case it is NaN.
+#define BLEND(a, b, share) ((share) == 0 ? (a) : (1 - (share)) * (a) + (share) * (b))
+#define SAMPLE(TAP, taps)                                                                                    \
+    BLEND(BLEND(TAP(taps.first.x, taps.first.y), TAP(taps.second.x, taps.first.y), taps.share.x),            \
+          BLEND(TAP(taps.first.x, taps.second.y), TAP(taps.second.x, taps.second.y), taps.share.x),          \
+          taps.share.y)
+
+// The images are seen as one channel.
+__kernel void warp(IMAGE(const CHANNEL, image), IMAGE(const float2, flow), int channels,
+                   IMAGE(CHANNEL, warped))
+{
+    EACH_PIXEL_OF(flow);
+    const bool exists = isKnown(AT(flow, x, y));
+    const Taps taps = tapsAt((int2)(x, y), exists ? AT(flow, x, y) : (float2)(0), SIZE(flow));
+#define IMAGE_TAP(i, j) (float)AT(image, (i)*channels + channel, j)
+    for (int channel = 0; channel < channels; channel++)
+    {
+        const float value = exists ? SAMPLE(IMAGE_TAP, taps) : 0;
+        AT(warped, x * channels + channel, y) = IS_FLOAT ? value : rint(value);
+    }
+}
+
+__kernel void checkConsistency(IMAGE(const float2, forward), IMAGE(const float2, backward), float2 tolerance,
+                               IMAGE(uchar, mask), IMAGE(float, confidence))
+{
+    EACH_PIXEL_OF(forward);
+    const float2 vector = AT(forward, x, y), target = (float2)(x, y) + vector;
+    float share = 0;
+    if (target.x >= -0.5f && target.y >= -0.5f && target.x <= COLS(forward) - 0.5f &&
+        target.y <= ROWS(forward) - 0.5f)
+    {
+        const Taps taps = tapsAt((int2)(x, y), vector, SIZE(forward));
+#define BACKWARD_TAP(i, j) AT(backward, i, j)
+        const float2 back = SAMPLE(BACKWARD_TAP, taps);
+        const float allowed = tolerance.x + tolerance.y * (squaredLength(vector) + squaredLength(back));
+        share = isKnown(back) ? allowed / (allowed + squaredLength(vector + back)) : 0;
+    }
+    AT(mask, x, y) = share < 0.5f ? 255 : 0;
+    if (COLS(confidence) > 0)
+        AT(confidence, x, y) = share;
+}
