@@ -74,6 +74,11 @@ std::vector<std::string> Arguments::operands(const std::vector<std::string>& nam
     return operands_;
 }
 
+std::vector<std::string> Arguments::operandList(const std::string& name) const
+{
+    return operands_.empty() ? operands({name}) : operands_;
+}
+
 bool Arguments::has(const std::string& name) const
 {
     return values_.count(name) != 0;

@@ -32,6 +32,8 @@ public:
 
     //! The operands, one for each of `names`, of which the last `optional` may be left out.
     std::vector<std::string> operands(const std::vector<std::string>& names, size_t optional = 0) const;
+    //! One or more operands of a kind.
+    std::vector<std::string> operandList(const std::string& name) const;
 
     bool has(const std::string& name) const;
     std::string get(const std::string& name, const std::string& fallback = {}) const;

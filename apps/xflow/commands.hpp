@@ -13,9 +13,13 @@ struct Command
     std::string summary;
     Options options;
     void (*run)(const Arguments& arguments); //!< Throws on failure.
+    //! Rewrites the words before they are parsed, for a command with a syntax of its own.
+    std::vector<std::string> (*respell)(const std::vector<std::string>& words) = nullptr;
 };
 
 Command flowCommand();
+Command videoCommand();
+Command denseflowCommand();
 Command sceneCommand();
 Command matchCommand();
 Command evalCommand();

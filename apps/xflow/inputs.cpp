@@ -10,6 +10,7 @@
 #include <filesystem>
 #include <fstream>
 #include <iostream>
+#include <mutex>
 #include <string_view>
 
 namespace app {
@@ -59,14 +60,27 @@ void checkImageFile(const std::string& path)
         throw std::runtime_error("the file is truncated");
 }
 
-//! imread dumps its decoders' exceptions on std::cerr. Only one thread at a time may hold this.
+//! imread dumps its decoders' exceptions on std::cerr. It stays muted while any thread holds one of these.
 class MutedErrorStream
 {
 public:
-    MutedErrorStream() { std::cerr.setstate(std::ios::failbit); }
-    ~MutedErrorStream() { std::cerr.clear(); }
+    MutedErrorStream() { addHolders(1); }
+    ~MutedErrorStream() { addHolders(-1); }
     MutedErrorStream(const MutedErrorStream&) = delete;
     MutedErrorStream& operator=(const MutedErrorStream&) = delete;
+
+private:
+    static void addHolders(int change)
+    {
+        static std::mutex mutex;
+        static int holders = 0;
+        const std::lock_guard lock(mutex);
+        if (holders == 0)
+            std::cerr.setstate(std::ios::failbit);
+        holders += change;
+        if (holders == 0)
+            std::cerr.clear();
+    }
 };
 
 [[noreturn]] void refuse(const std::string& path, const std::string& cause)

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <csignal>
 #include <cstdio>
+#include <filesystem>
 
 namespace app {
 namespace {
@@ -38,8 +39,9 @@ bool isHelp(const std::string& word)
 
 void dispatch(const std::vector<std::string>& words)
 {
-    const std::vector<Command> commands = {flowCommand(), sceneCommand(),   matchCommand(),
-                                           evalCommand(), convertCommand(), devicesCommand()};
+    const std::vector<Command> commands = {flowCommand(),    videoCommand(),  denseflowCommand(),
+                                           sceneCommand(),   matchCommand(),  evalCommand(),
+                                           convertCommand(), devicesCommand()};
     if (words.empty())
         throw UsageError("a command is missing; use " + listNames(commands) + ", or --help");
 
@@ -50,10 +52,13 @@ void dispatch(const std::vector<std::string>& words)
     else
     {
         const Command& command = choose(commands, words[0], "command");
-        if (std::any_of(words.begin(), std::find(words.begin(), words.end(), "--"), isHelp))
+        std::vector<std::string> rest(words.begin() + 1, words.end());
+        if (command.respell)
+            rest = command.respell(rest);
+        if (std::any_of(rest.begin(), std::find(rest.begin(), rest.end(), "--"), isHelp))
             printHelp(command);
         else
-            command.run(Arguments({words.begin() + 1, words.end()}, command.options));
+            command.run(Arguments(rest, command.options));
     }
 
     if (std::fflush(stdout) != 0 || std::ferror(stdout))
@@ -71,7 +76,10 @@ int main(int argc, char** argv)
 #endif
     try
     {
-        app::dispatch({argv + 1, argv + argc});
+        std::vector<std::string> words(argv + 1, argv + argc);
+        if (std::filesystem::path(argv[0]).stem() == "denseflow")
+            words.insert(words.begin(), "denseflow");
+        app::dispatch(words);
         return 0;
     }
     catch (const app::UsageError& error)

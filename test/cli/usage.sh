@@ -7,7 +7,7 @@ source "$(dirname "$0")/helpers.bash"
 
 test_help_everywhere() {
     local command
-    for command in flow scene match eval convert devices; do
+    for command in flow video denseflow scene match eval convert devices; do
         succeeds --help
         prints "  $command "
         succeeds "$command" --help

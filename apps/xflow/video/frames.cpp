@@ -1,0 +1,183 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "video/frames.hpp"
+
+#include "inputs.hpp"
+#include "messages.hpp"
+
+#include <opencv2/opencv_modules.hpp>
+#ifdef HAVE_OPENCV_VIDEOIO
+#include <opencv2/videoio.hpp>
+#include <opencv2/videoio/registry.hpp>
+#endif
+
+#include <algorithm>
+#include <cstdlib>
+#include <set>
+
+namespace app {
+namespace {
+
+namespace fs = std::filesystem;
+
+//! Pads each run of digits to one width, so that 2 sorts before 10.
+std::string naturalKey(const std::string& name)
+{
+    constexpr size_t width = 32;
+    const char* const digits = "0123456789";
+    std::string key;
+    for (size_t i = 0; i < name.size();)
+    {
+        const size_t run = std::min(name.find_first_not_of(digits, i), name.size()) - i;
+        if (run > 0 && run < width)
+            key.append(width - run, '0');
+        key.append(name, i, std::max<size_t>(run, 1));
+        i += std::max<size_t>(run, 1);
+    }
+    return key;
+}
+
+std::vector<fs::path> listFrames(const Clip& clip)
+{
+    static const std::set<std::string> extensions = {".bmp", ".exr", ".jp2", ".jpeg", ".jpg",  ".pfm", ".pgm",
+                                                     ".png", ".pnm", ".ppm", ".tif",  ".tiff", ".webp"};
+    std::error_code error, ignored;
+    // Data sets often keep the flow beside the frames.
+    const bool holdsResults = fs::equivalent(clip.input, clip.output, ignored);
+    std::set<std::pair<std::string, fs::path>> sorted;
+    for (const fs::directory_entry& entry : fs::directory_iterator(clip.input, error))
+    {
+        const std::string name = entry.path().filename().string();
+        const bool isImage = extensions.count(cv::toLowerCase(entry.path().extension().string())) != 0;
+        if (isImage && name[0] != '.' && !(holdsResults && name.rfind("flow_", 0) == 0))
+            sorted.emplace(naturalKey(name), entry.path());
+    }
+    if (error)
+        throw std::runtime_error(error.message());
+
+    std::vector<fs::path> paths;
+    paths.reserve(sorted.size());
+    for (const auto& entry : sorted)
+        paths.push_back(entry.second);
+    return paths;
+}
+
+class Folder : public FrameSource
+{
+public:
+    explicit Folder(const Clip& clip) : paths_(listFrames(clip))
+    {
+        if (paths_.empty())
+            throw std::runtime_error("the folder has no images");
+    }
+
+    std::optional<Frame> next() override
+    {
+        if (position_ == paths_.size())
+            return {};
+        const std::string path = paths_[position_++].string();
+        return Frame{quote(path), [path] { return readImage(path); }};
+    }
+
+    double statedFrames() const override { return static_cast<double>(paths_.size()); }
+    double framesPerSecond() const override { return 0; }
+
+private:
+    std::vector<fs::path> paths_;
+    size_t position_ = 0;
+};
+
+#ifdef HAVE_OPENCV_VIDEOIO
+class Video : public FrameSource
+{
+public:
+    explicit Video(const fs::path& path) : isAvi_(cv::toLowerCase(path.extension().string()) == ".avi")
+    {
+        // CAP_ANY would go on to take a bad file's name for a pipeline or a numbered image sequence.
+        const bool hasFFmpeg = cv::videoio_registry::hasBackend(cv::CAP_FFMPEG);
+        for (const cv::VideoCaptureAPIs api : cv::videoio_registry::getStreamBackends())
+            if (!capture_.isOpened() && (hasFFmpeg ? api == cv::CAP_FFMPEG : api != cv::CAP_IMAGES))
+                capture_.open(fs::absolute(path).string(), api);
+        if (!capture_.isOpened())
+            throw std::runtime_error(std::string("not a video that this build can decode") +
+                                     (hasFFmpeg ? "" : "; it has no FFmpeg, so give a folder of frames"));
+        stated_ = std::max(0.0, capture_.get(cv::CAP_PROP_FRAME_COUNT));
+        rate_ = std::max(0.0, capture_.get(cv::CAP_PROP_FPS));
+    }
+
+    std::optional<Frame> next() override
+    {
+        cv::Mat image;
+        if (!capture_.read(image))
+        {
+            checkLength();
+            return {};
+        }
+        // The stated length counts dropped frames, which only the time stamps show.
+        reached_ = std::max(reached_, std::round(capture_.get(cv::CAP_PROP_POS_MSEC) * rate_ / 1000) + 1);
+        return Frame{cv::format("frame %d", decoded_++), [image] { return image; }};
+    }
+
+    double statedFrames() const override { return stated_; }
+    double framesPerSecond() const override { return rate_; }
+
+private:
+    void checkLength() const
+    {
+        // Outside AVI the length may come from the sound track, or include frames that an edit list hides.
+        const double slack = isAvi_ ? 0 : rate_ / 4;
+        if (std::max<double>(reached_, decoded_) + slack < stated_)
+            throw std::runtime_error(
+                cv::format("the video ends after %d of its stated %.0f frames", decoded_, stated_));
+    }
+
+    cv::VideoCapture capture_;
+    bool isAvi_;
+    int decoded_ = 0;
+    double stated_ = 0, rate_ = 0, reached_ = 0;
+};
+#endif
+
+} // namespace
+
+std::unique_ptr<FrameSource> openFrames(const Clip& clip)
+{
+    std::error_code error;
+    const fs::file_status status = fs::status(clip.input, error);
+    if (error)
+        throw std::runtime_error(error.message());
+    if (fs::is_directory(status))
+        return std::make_unique<Folder>(clip);
+    if (isList(clip.input))
+        throw std::runtime_error("a list cannot name another list");
+#ifdef HAVE_OPENCV_VIDEOIO
+    return std::make_unique<Video>(clip.input);
+#else
+    throw std::runtime_error("this build has no video decoder, so give a folder of frames");
+#endif
+}
+
+uintmax_t inputBytes(const Clip& clip)
+{
+    try
+    {
+        if (!fs::is_directory(clip.input))
+            return fs::file_size(clip.input);
+        uintmax_t total = 0;
+        for (const fs::path& path : listFrames(clip))
+            total += fs::file_size(path);
+        return total;
+    }
+    catch (const std::runtime_error&)
+    {
+        return 0;
+    }
+}
+
+void quietenDecoders()
+{
+#ifndef _WIN32
+    setenv("OPENCV_FFMPEG_LOGLEVEL", "-8", 0);
+#endif
+}
+
+} // namespace app
