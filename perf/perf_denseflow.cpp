@@ -13,7 +13,7 @@ namespace fs = std::filesystem;
 
 constexpr int PAIRS = 30, BOUND = 20;
 
-//! The peer takes about a second a pair, so both get the start of the video, as a folder of JPEG frames.
+//! The peer takes about a second a pair, so both get the start of the video, as a folder of lossless frames.
 std::vector<std::string> extractFrames(const fs::path& folder)
 {
     const char* samples = std::getenv("XFLOW_SAMPLES");
@@ -24,7 +24,7 @@ std::vector<std::string> extractFrames(const fs::path& folder)
     std::vector<std::string> paths;
     for (Mat frame; paths.size() <= PAIRS && video.read(frame);)
     {
-        paths.push_back((folder / cv::format("%zu.jpg", paths.size())).string());
+        paths.push_back((folder / cv::format("%zu.bmp", paths.size())).string());
         imwrite(paths.back(), frame);
     }
     return paths;
