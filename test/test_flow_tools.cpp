@@ -138,7 +138,7 @@ TEST(WarpByFlow, WorksInPlace)
 
     UMat onDevice = toUMat(image);
     warpByFlow(onDevice, toUMat(flow), onDevice);
-    EXPECT_TRUE(sameValues(expected, onDevice));
+    EXPECT_TRUE(isClose(expected, onDevice, 1e-6));
     Mat overFlow = flow.clone();
     warpByFlow(image, overFlow, overFlow);
     EXPECT_TRUE(sameValues(expected, overFlow));

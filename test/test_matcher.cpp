@@ -243,6 +243,8 @@ TEST_P(Matcher, EmptyAndBadInput)
     EXPECT_TRUE(isRefused(call(query, train.colRange(0, 5), Mat()), {"length 5", "6"}));
     EXPECT_TRUE(isRefused(call(query, train, randomMask(90, 70, rng)), {"mask"}));
     EXPECT_TRUE(sameMatches(nearestTwo, lists));
+    method->knnMatch(Mat(), train, lists, 2);
+    EXPECT_TRUE(lists.empty());
 }
 
 INSTANTIATE_TEST_CASE_P(CPU, Matcher, testing::Values(BACKEND_CPU));

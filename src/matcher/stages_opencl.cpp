@@ -73,11 +73,14 @@ void OpenCLStages::searchInPasses(const UMat& query, const UMat& train, const UM
                       reads(done > 0 ? best : none), goal.bound, writes(partial));
         device.launch(program, "mergeTwo", Grid::tiles(best.size(), Size(64, 1), Size(64, 1)), reads(partial),
                       writes(best));
+        // The allocations take about as long as the search, so they are made meanwhile.
+        device.flush();
+        for (int row = 0; done == 0 && row < query.rows; row++)
+            lists[row].reserve(goal.count);
         const Vec4i* found = fetch(best);
         hasMore = false;
         for (int row = 0; row < query.rows; row++)
         {
-            lists[row].reserve(goal.count);
             for (int i = 0; i < 2 && done + i < goal.count && found[row][2 * i + 1] >= 0; i++)
                 lists[row].emplace_back(row, found[row][2 * i + 1], set, asFloat(found[row][2 * i]));
             hasMore = hasMore || found[row][3] >= 0;
@@ -118,6 +121,9 @@ void OpenCLStages::collect(const UMat& query, const UMat& train, const UMat& mas
             {
                 const int row = block.y + found[i][2];
                 lists[row].emplace_back(row, block.x + found[i][1], set, asFloat(found[i][0]));
+                // Trimming as they come keeps the lists from growing into the whole matrix.
+                if (lists[row].size() >= 2 * static_cast<size_t>(goal.count))
+                    keepNearest(lists[row], goal.count);
             }
         }
     }

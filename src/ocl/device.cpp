@@ -181,6 +181,11 @@ void Device::copy(const UMat& source, const UMat& destination)
           "copy an image");
 }
 
+void Device::flush()
+{
+    check(clFlush(state->handle()), "flush its queue");
+}
+
 void Device::finish()
 {
     check(clFinish(state->handle()), "finish its queue");

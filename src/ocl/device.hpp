@@ -120,6 +120,8 @@ public:
     void upload(const Mat& source, const UMat& destination);
     void download(const UMat& source, const Mat& destination);
     void copy(const UMat& source, const UMat& destination);
+    //! Starts what is queued, without waiting.
+    void flush();
     void finish();
 
     //! Enqueues a kernel. Arguments are images, or plain data laid out as the kernel declares it.

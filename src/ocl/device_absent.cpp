@@ -27,6 +27,7 @@ void Device::create(UMat&, Size, int) const {}
 void Device::upload(const Mat&, const UMat&) {}
 void Device::download(const UMat&, const Mat&) {}
 void Device::copy(const UMat&, const UMat&) {}
+void Device::flush() {}
 void Device::finish() {}
 void Device::select(const Program&, const char*) {}
 void Device::addBytes(const void*, size_t) {}

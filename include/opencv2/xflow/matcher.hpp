@@ -27,6 +27,25 @@ class CV_EXPORTS_W NearestMatcher : public DescriptorMatcher
 public:
     CV_WRAP static Ptr<NearestMatcher> create(int normType = NORM_L2, bool crossCheck = false);
 
+    //! As DescriptorMatcher's, which leaves old matches in the output when there is nothing to match.
+    void knnMatch(InputArray queryDescriptors, InputArray trainDescriptors,
+                  std::vector<std::vector<DMatch>>& matches, int k, InputArray mask = noArray(),
+                  bool compactResult = false) const
+    {
+        if (queryDescriptors.empty())
+            matches.clear();
+        DescriptorMatcher::knnMatch(queryDescriptors, trainDescriptors, matches, k, mask, compactResult);
+    }
+
+    //! @overload
+    void knnMatch(InputArray queryDescriptors, std::vector<std::vector<DMatch>>& matches, int k,
+                  InputArrayOfArrays masks = noArray(), bool compactResult = false)
+    {
+        if (queryDescriptors.empty() || empty())
+            matches.clear();
+        DescriptorMatcher::knnMatch(queryDescriptors, matches, k, masks, compactResult);
+    }
+
     //! NORM_L1 or NORM_L2.
     CV_WRAP virtual void setNormType(int normType) = 0;
     CV_WRAP virtual int getNormType() const = 0;
