@@ -13,13 +13,19 @@ namespace fs = std::filesystem;
 
 constexpr int PAIRS = 30, BOUND = 20;
 
-//! The peer takes about a second a pair, so both get the start of the video, as a folder of lossless frames.
-std::vector<std::string> extractFrames(const fs::path& folder)
+VideoCapture openVideo()
 {
     const char* samples = std::getenv("XFLOW_SAMPLES");
     VideoCapture video;
     if (!samples || !video.open(std::string(samples) + "/vtest.avi"))
         throw SkipTestException("vtest.avi cannot be decoded");
+    return video;
+}
+
+//! The peer takes about a second a pair, so both get the start of the video, as a folder of lossless frames.
+std::vector<std::string> extractFrames(const fs::path& folder)
+{
+    VideoCapture video = openVideo();
     fs::create_directories(folder);
     std::vector<std::string> paths;
     for (Mat frame; paths.size() <= PAIRS && video.read(frame);)
@@ -30,10 +36,10 @@ std::vector<std::string> extractFrames(const fs::path& folder)
     return paths;
 }
 
-Mat readSmallGrey(const std::string& path)
+Mat smallGrey(const Mat& colour)
 {
-    Mat frame = imread(path);
-    cvtColor(frame, frame, COLOR_BGR2GRAY);
+    Mat frame;
+    cvtColor(colour, frame, COLOR_BGR2GRAY);
     resize(frame, frame, Size(341, 256));
     return frame;
 }
@@ -48,10 +54,10 @@ std::vector<Mat2f> plainLoop(DenseOpticalFlow& method, const std::vector<std::st
 {
     fs::create_directories(folder);
     std::vector<Mat2f> flows(frames.size() - 1);
-    Mat previous = readSmallGrey(frames[0]);
+    Mat previous = smallGrey(imread(frames[0]));
     for (size_t i = 0; i < flows.size(); i++)
     {
-        const Mat next = readSmallGrey(frames[i + 1]);
+        const Mat next = smallGrey(imread(frames[i + 1]));
         method.calc(previous, next, flows[i]);
         for (int axis = 0; axis < 2; axis++)
             imwrite(flowName(folder, axis, i), app::quantiseToBound(flows[i], axis, BOUND));
@@ -60,7 +66,7 @@ std::vector<Mat2f> plainLoop(DenseOpticalFlow& method, const std::vector<std::st
     return flows;
 }
 
-void reportAgreement(const std::vector<Mat2f>& ours, const std::vector<Mat2f>& peers)
+void reportAgreement(const std::string& row, const std::vector<Mat2f>& ours, const std::vector<Mat2f>& peers)
 {
     double all = 0, agreeing = 0, moving = 0, movingAndAgreeing = 0;
     for (size_t i = 0; i < ours.size(); i++)
@@ -78,8 +84,8 @@ void reportAgreement(const std::vector<Mat2f>& ours, const std::vector<Mat2f>& p
         movingAndAgreeing += countNonZero(agrees & moves);
     }
     const std::string table = "xflow denseflow: within one grey level of cv::optflow in x and y, before JPEG";
-    report(table, "vtest.avi", "all pixels", cv::format("%.2f%%", 100 * agreeing / all));
-    report(table, "vtest.avi", "moving over 1 px", cv::format("%.2f%%", 100 * movingAndAgreeing / moving));
+    report(table, row, "all pixels", cv::format("%.2f%%", 100 * agreeing / all));
+    report(table, row, "moving over 1 px", cv::format("%.2f%%", 100 * movingAndAgreeing / moving));
 }
 
 TEST(Denseflow, EndToEnd)
@@ -112,8 +118,25 @@ TEST(Denseflow, EndToEnd)
         for (int axis = 0; axis < 2; axis++)
             EXPECT_EQ(0, cv::norm(imread(flowName(work / "library", axis, i)),
                                   imread(flowName(work / "out" / "vtest", axis, i)), NORM_INF));
-    reportAgreement(flows, peerFlows);
+    reportAgreement(cv::format("vtest.avi, the first %d pairs", PAIRS), flows, peerFlows);
     fs::remove_all(work);
+}
+
+TEST(Denseflow, AgreementOverTheVideo)
+{
+    const Ptr<TVL1Flow> method = TVL1Flow::create(TVL1Flow::PRESET_DENSEFLOW);
+    const Ptr<DenseOpticalFlow> peer = openCVTVL1(*method);
+    VideoCapture video = openVideo();
+    std::vector<Mat2f> flows, peerFlows;
+    Mat previous, frame;
+    for (int i = 0; video.read(frame); i++, previous = smallGrey(frame))
+    {
+        if (i % 25 != 1)
+            continue;
+        method->calc(previous, smallGrey(frame), flows.emplace_back());
+        peer->calc(previous, smallGrey(frame), peerFlows.emplace_back());
+    }
+    reportAgreement("vtest.avi, every 25th pair", flows, peerFlows);
 }
 
 } // namespace
