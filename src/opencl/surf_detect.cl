@@ -124,12 +124,20 @@ float3 peakOffset(__local Layers layers, int layer, int row, int column)
 }
 
 // A group keeps three layers of 32x32 responses in local memory, and searches all but their rim.
-__kernel GROUP(32, 8) void detect(IMAGE(const uint, sums), int octave, int layerCount, float threshold,
+__kernel GROUP(32, 8) void detect(IMAGE(const uint, sums), int octaves, int layerCount, float threshold,
                                   IMAGE(int, count), IMAGE(int, blobs))
 {
     __local Layers layers;
+    // The coarse octaves' few, slow tiles go first, so that the others hide them.
+    int octave = octaves - 1, tile = get_group_id(0);
+    int2 tiles = (SIZE(sums) >> octave) / 30 + 1;
+    while (tile >= tiles.x * tiles.y)
+    {
+        tile -= tiles.x * tiles.y;
+        tiles = (SIZE(sums) >> --octave) / 30 + 1;
+    }
     const int column = get_local_id(0), step = 1 << octave;
-    const int2 origin = (int2)(get_group_id(0), get_group_id(1)) * 30;
+    const int2 origin = (int2)(tile % tiles.x, tile / tiles.x) * 30;
     for (int newest = 0; newest < layerCount + 2; newest++)
     {
         const int largest = (9 + 6 * newest) << octave, layer = newest - 1, size = largest - 6 * step;

@@ -50,18 +50,17 @@ std::vector<Blob> OpenCLStages::detect(const Field& integral, const Detection& d
 {
     const Program program = detectProgram(CV_8U);
     device.create(count, Size(1, 1), CV_32SC1);
+    int tiles = 0;
+    for (int octave = 0; octave < detection.octaves; octave++)
+        tiles += ((integral.cols >> octave) / 30 + 1) * ((integral.rows >> octave) / 30 + 1);
     int found = std::max(blobs.rows, static_cast<int>(integral.total() / 100) + 1);
     // A search that finds more than there is room for still counts them, and is run again.
     do
     {
         device.create(blobs, Size(BLOB_WORDS, found), CV_32SC1);
         device.launch(program, "clearCount", {Size(1, 1), Size(1, 1)}, writes(count));
-        for (int octave = 0; octave < detection.octaves; octave++)
-        {
-            const Size samples((integral.cols >> octave) + 1, (integral.rows >> octave) + 1);
-            device.launch(program, "detect", Grid::tiles(samples, Size(30, 30), Size(32, 8)), reads(integral),
-                          octave, detection.layers, detection.threshold, writes(count), writes(blobs));
-        }
+        device.launch(program, "detect", {Size(tiles, 1), Size(32, 8)}, reads(integral), detection.octaves,
+                      detection.layers, detection.threshold, writes(count), writes(blobs));
         device.download(count, Mat(1, 1, CV_32SC1, &found));
     } while (found > blobs.rows);
 
