@@ -181,8 +181,13 @@ void runDenseflow(const Arguments& arguments)
     if (layout.step != 0 && arguments.get("-a") != "farn")
         job.backend = backend;
     for (const Clip& clip : clips)
-        if (arguments.has("-f") || !isPresent(markerOf(clip)))
+    {
+        // All at once, so that after an interruption a run without -f takes up the rest.
+        if (arguments.has("-f") && isPresent(markerOf(clip)))
+            fs::remove(markerOf(clip));
+        if (!isPresent(markerOf(clip)))
             job.clips.push_back(clip);
+    }
     if (job.clips.size() < clips.size())
         report(cv::format("%zu input(s) already done; -f redoes them", clips.size() - job.clips.size()));
 

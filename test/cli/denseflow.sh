@@ -120,6 +120,15 @@ test_lists_classes_markers_and_the_link() {
     says '2 pairs in'
 }
 
+test_force_removes_the_markers_of_inputs_that_fail() {
+    frames a 2
+    echo a >list.txt
+    succeeds denseflow list.txt -s=1 -o=out --backend=cpu
+    mv a away
+    exits 1 denseflow list.txt -s=1 -b=5 -o=out -f --backend=cpu
+    absent out/.done/a
+}
+
 test_flow_beside_the_frames_is_not_read_as_frames() {
     frames in 2
     succeeds "${CPU[@]}" in -s=1

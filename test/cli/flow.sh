@@ -48,12 +48,12 @@ test_finds_a_shift_both_ways_in_16_bits() {
 test_occlusions_mark_what_leaves_the_frame() {
     texture 0 a.png
     texture 2 b.png
-    succeeds flow a.png a.png -o still.flo --occlusions none.pgm
-    succeeds flow a.png b.png -o moved.flo --occlusions some.pgm --preset medium
+    succeeds flow a.png a.png -o still.flo --occlusions none.bmp
+    succeeds flow a.png b.png -o moved.flo --occlusions some.bmp --preset medium
     local white
-    white=$(tail -c $((96 * 64)) none.pgm | tr -d '\0' | wc -c)
+    white=$(tail -c $((96 * 64)) none.bmp | tr -d '\0' | wc -c)
     ((white == 0)) || fail "$white occluded pixels in a still pair"
-    white=$(tail -c $((96 * 64)) some.pgm | tr -d '\0' | wc -c)
+    white=$(tail -c $((96 * 64)) some.bmp | tr -d '\0' | wc -c)
     ((white >= 100 && white <= 200)) || fail "$white occluded pixels, not about two columns"
 }
 

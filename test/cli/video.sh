@@ -47,6 +47,16 @@ test_colour_video_plays_and_a_cut_one_is_reported() {
     absent again/cut/.xflow-done
 }
 
+test_foreign_flow_files_are_kept_and_are_not_frames() {
+    frames data/c 3
+    cp data/c/9.pgm data/c/flow_00077.png
+    exits 2 "${CPU[@]}" data/c -o data
+    says 'flow_00077.png'
+    same data/c/9.pgm data/c/flow_00077.png
+    succeeds "${CPU[@]}" data/c -o out
+    holds out/c .xflow-done .xflow-settings flow_0000{0,1}.flo
+}
+
 test_a_killed_run_resumes() {
     local call=("${CPU[@]}" "$SAMPLES/tree.avi" --preset ultrafast) kept
     succeeds "${call[@]}" -o whole

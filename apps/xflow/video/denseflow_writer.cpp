@@ -15,8 +15,6 @@ DenseflowWriter::DenseflowWriter(const Clip& clip, const DenseflowLayout& layout
     std::error_code ignored;
     if (layout.step == 0 && fs::equivalent(clip.input, folder_, ignored))
         throw std::runtime_error("the frames would be written over themselves; use another -o");
-    if (!marker_.empty())
-        fs::remove(marker_);
     makeFolder(layout.step != 0 && layout.type == SaveType::H5 ? folder_.parent_path() : folder_);
 }
 

@@ -40,19 +40,20 @@ std::vector<fs::path> listFrames(const Clip& clip)
 {
     static const std::set<std::string> extensions = {".bmp", ".exr", ".jp2", ".jpeg", ".jpg",  ".pfm", ".pgm",
                                                      ".png", ".pnm", ".ppm", ".tif",  ".tiff", ".webp"};
-    std::error_code error, ignored;
-    // Data sets often keep the flow beside the frames.
-    const bool holdsResults = fs::equivalent(clip.input, clip.output, ignored);
-    std::set<std::pair<std::string, fs::path>> sorted;
+    std::error_code error;
+    // Data sets often keep the flow beside the frames. Such names count only where there are no others.
+    std::set<std::pair<std::string, fs::path>> sorted, flows;
     for (const fs::directory_entry& entry : fs::directory_iterator(clip.input, error))
     {
         const std::string name = entry.path().filename().string();
         const bool isImage = extensions.count(cv::toLowerCase(entry.path().extension().string())) != 0;
-        if (isImage && name[0] != '.' && !(holdsResults && name.rfind("flow_", 0) == 0))
-            sorted.emplace(naturalKey(name), entry.path());
+        if (isImage && name[0] != '.')
+            (name.rfind("flow_", 0) == 0 ? flows : sorted).emplace(naturalKey(name), entry.path());
     }
     if (error)
         throw std::runtime_error(error.message());
+    if (sorted.empty() && !fs::equivalent(clip.input, clip.output, error))
+        sorted.swap(flows);
 
     std::vector<fs::path> paths;
     paths.reserve(sorted.size());

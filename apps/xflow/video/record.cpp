@@ -39,7 +39,15 @@ Record::Record(const Clip& clip, const std::string& settings)
 Record::State Record::state() const
 {
     if (!isPresent(folder_ / SETTINGS_FILE))
+    {
+        std::error_code absent;
+        for (const fs::directory_entry& entry : fs::directory_iterator(folder_, absent))
+            if (isResult(entry.path().filename()))
+                throw UsageError(
+                    quote(entry.path().string()) +
+                    " was not written by this command; use --force to replace it, or another -o");
         return State::FRESH;
+    }
     const std::string recorded = readText(folder_ / SETTINGS_FILE);
     if (recorded == settings_ + sizeLine_)
         return isPresent(folder_ / DONE_FILE) ? State::DONE : State::STARTED;
@@ -57,7 +65,6 @@ void Record::restart() const
     makeFolder(folder_);
     // In this order, a kill at any point leaves no record that vouches for the wrong files.
     fs::remove(folder_ / DONE_FILE);
-    fs::remove(folder_ / SETTINGS_FILE);
     for (const fs::directory_entry& entry : fs::directory_iterator(folder_))
         if (isResult(entry.path().filename()))
             fs::remove(entry.path());

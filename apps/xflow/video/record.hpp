@@ -20,7 +20,7 @@ public:
     //! `settings` is lines of `name: value`.
     Record(const Clip& clip, const std::string& settings);
 
-    //! Throws UsageError if the folder holds the results of other settings or another input.
+    //! Throws UsageError if the folder holds the results of other settings, another input or another program.
     State state() const;
     //! Removes any earlier results, and records the settings.
     void restart() const;
