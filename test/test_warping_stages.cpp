@@ -27,7 +27,7 @@ Mat4f makeTerms(Size size, float softening, RNG& rng)
 {
     Mat1f first = makeTexture(size, rng.next()), second = first + randomImage(size, CV_32FC1, -9, 9, rng);
     // A flat area, where the gradient is zero.
-    for (Mat1f image : {first, second})
+    for (const Mat1f& image : {first, second})
         image(Rect(0, 0, size.width / 3, size.height / 3)) = 50;
     return reference::linearise(first, second, randomImage(size, CV_32FC2, -1, 1, rng), FIVE_TAP_BLENDED,
                                 softening);
