@@ -11,7 +11,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr int PAIRS = 30, BOUND = 20;
+constexpr int PAIRS = 80, BOUND = 20;
 
 VideoCapture openVideo()
 {

@@ -5,6 +5,10 @@
 
 #include <cstring>
 
+#ifdef __linux__
+#include <sys/mman.h>
+#endif
+
 namespace cv::xflow {
 namespace {
 
@@ -14,6 +18,17 @@ constexpr int CACHE_LINE = 64;
 int paddedLength(int elements, int elementSize)
 {
     return (divUp(elements * elementSize, CACHE_LINE) | 1) * CACHE_LINE / elementSize;
+}
+
+//! Stages that work down a column touch a new small page in every row of every plane, and outrun the TLB.
+void askForHugePages([[maybe_unused]] const Mat& storage)
+{
+#ifdef MADV_HUGEPAGE
+    constexpr int HUGE_PAGE = 2 << 20;
+    uchar* first = alignPtr(storage.data, HUGE_PAGE);
+    if (storage.dataend - first >= HUGE_PAGE)
+        madvise(first, (storage.dataend - first) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+#endif
 }
 
 template <typename T>
@@ -49,7 +64,9 @@ void Planes::create(Size newSize, int newCount, int depth, int border)
     if (storage.depth() != depth || storage.total() < static_cast<size_t>(rows) * newCount * cols)
     {
         storage.release();
-        storage = Mat::zeros(rows * newCount, cols, depth);
+        storage.create(rows * newCount, cols, depth);
+        askForHugePages(storage);
+        storage.setTo(0);
     }
     const Mat all(rows * newCount, cols, depth, storage.data);
     for (int i = 0; i < newCount; i++)

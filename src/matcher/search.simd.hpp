@@ -68,9 +68,8 @@ private:
             values[q] = query[std::min(row + q, rows.end - 1)];
             sums[q][0] = sums[q][1] = vx_setzero_f32();
         }
-        for (int i = 0, length = train.cols; i < length; i++, block += BLOCK)
-        {
-            const v_float32 low = vx_load(block), high = vx_load(block + LANES);
+        const auto addColumn = [&](ptrdiff_t i) {
+            const v_float32 low = vx_load(block + i * BLOCK), high = vx_load(block + i * BLOCK + LANES);
             XFLOW_UNROLL
             for (int q = 0; q < QUERIES; q++)
             {
@@ -78,7 +77,17 @@ private:
                 sums[q][0] = accumulate(sums[q][0], value - low);
                 sums[q][1] = accumulate(sums[q][1], value - high);
             }
+        };
+        // Four at a time, or the loop's own instructions crowd out the arithmetic.
+        ptrdiff_t column = 0;
+        for (; column + 4 <= train.cols; column += 4)
+        {
+            XFLOW_UNROLL
+            for (int i = 0; i < 4; i++)
+                addColumn(column + i);
         }
+        for (; column < train.cols; column++)
+            addColumn(column);
 
         float spilled[QUERIES][BLOCK];
         int hits = 0;

@@ -39,7 +39,7 @@ struct Params : warping::Params
         case TVL1Flow::PRESET_DEFAULT:
             scales = 100;
             scaleStep = 0.6;
-            warps = 4;
+            warps = 3;
             lambda = 0.3;
             epsilon = 0;
             outerIterations = 1;
