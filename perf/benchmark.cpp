@@ -3,9 +3,20 @@
 
 #include "common/cpu.hpp"
 #include "common/profile.hpp"
+#include "floors.hpp"
 #include "opencv2/core/utils/filesystem.hpp"
 
 namespace opencv_test {
+namespace {
+
+//! Filled while gtest lists the benchmarks, whatever its filter.
+std::map<std::string, Setup>& setupsByRow()
+{
+    static std::map<std::string, Setup> setups;
+    return setups;
+}
+
+} // namespace
 
 void PrintTo(const Benchmark& benchmark, std::ostream* out)
 {
@@ -17,14 +28,49 @@ void Benchmarks::add(const std::string& name, Size size, Backend backend, const 
                      const Setup& peer, bool isPeerSlow)
 {
     const std::string row = cv::format("%s_%dx%d", name.c_str(), size.width, size.height);
+    setupsByRow()[row] = ours;
     push_back({row, backend, false, false, ours});
     if (peer)
         push_back({row, backend, true, isPeerSlow, peer});
 }
 
+Setup findSetup(const std::string& row)
+{
+    const auto found = setupsByRow().find(row);
+    if (found == setupsByRow().end())
+        throw SkipTestException("this build has no " + row);
+    return found->second;
+}
+
+double millisecondsOf(const Call& call, Backend backend)
+{
+    TickMeter meter;
+    meter.start();
+    call();
+    if (backend == BACKEND_OPENCL)
+        cv::ocl::finish();
+    meter.stop();
+    return meter.getTimeMilli();
+}
+
+double medianMilliseconds(const Call& call, Backend backend, double seconds)
+{
+    std::vector<double> times;
+    double total = 0;
+    while (total < seconds * 1e3)
+        total += times.emplace_back(millisecondsOf(call, backend));
+    std::sort(times.begin(), times.end());
+    return (times[(times.size() - 1) / 2] + times[times.size() / 2]) / 2;
+}
+
 std::string benchmarkName(const testing::TestParamInfo<Benchmark>& info)
 {
     return testing::PrintToString(info.param);
+}
+
+std::string rowName(const testing::TestParamInfo<std::string>& info)
+{
+    return info.param;
 }
 
 std::vector<Backend> backendsHere()
@@ -45,23 +91,38 @@ std::string hardwareName(Backend backend)
                                          : "baseline SIMD");
 }
 
-FlowCase benchmarkFrames(Size size)
+FlowCase inColour(const FlowCase& pair)
+{
+    const std::string folder = folderFrom("XFLOW_DATA") + "/" + pair.name;
+    return {pair.name, imread(folder + "/frame0.png", IMREAD_ANYCOLOR),
+            imread(folder + "/frame1.png", IMREAD_ANYCOLOR), pair.truth};
+}
+
+FlowCase benchmarkFrames(Size size, Frames frames)
 {
     const char* root = std::getenv("XFLOW_DATA");
-    const std::string folder = std::string(root != nullptr ? root : "") + "/sintel/cave_2_0002_final/";
-    FlowCase pair = cv::utils::fs::exists(folder) ? FlowCase{"Sintel cave_2", readGrey(folder + "frame0.png"),
-                                                             readGrey(folder + "frame1.png"), Mat()}
-                                                  : makeFlowCase(Size(1024, 436));
+    const std::string name = "sintel/cave_2_0002_final",
+                      folder = std::string(root != nullptr ? root : "") + "/" + name;
+    const bool hasData = cv::utils::fs::exists(folder);
+    FlowCase pair =
+        hasData ? FlowCase{name, readGrey(folder + "/frame0.png"), readGrey(folder + "/frame1.png"), Mat()}
+                : makeFlowCase(Size(1024, 436));
     report("Setting", "frames", "value", pair.name);
-    cv::resize(pair.frame0, pair.frame0, size, 0, 0, INTER_CUBIC);
-    cv::resize(pair.frame1, pair.frame1, size, 0, 0, INTER_CUBIC);
+    if (frames == Frames::Colour && hasData)
+        pair = inColour(pair);
+    for (Mat* frame : {&pair.frame0, &pair.frame1})
+    {
+        if (frames == Frames::Colour && frame->channels() == 1)
+            cvtColor(*frame, *frame, COLOR_GRAY2BGR);
+        cv::resize(*frame, *frame, size, 0, 0, INTER_CUBIC);
+    }
     return pair;
 }
 
 namespace {
 
 template <typename Image>
-std::function<void()> flowCall(const Ptr<DenseOpticalFlow>& method, const FlowCase& pair, Backend backend)
+Call flowCall(const Ptr<DenseOpticalFlow>& method, const FlowCase& pair, Backend backend)
 {
     Image first, second, flow;
     pair.frame0.copyTo(first);
@@ -76,43 +137,39 @@ std::function<void()> flowCall(const Ptr<DenseOpticalFlow>& method, const FlowCa
 
 } // namespace
 
-Setup flowSetup(const FlowFactory& create, Size size, Backend backend)
+Setup flowSetup(const FlowFactory& create, Size size, Frames frames)
 {
-    return [=] {
-        return (backend == BACKEND_OPENCL ? flowCall<UMat> : flowCall<Mat>)(create(), benchmarkFrames(size),
-                                                                            backend);
+    return [=](Backend backend) {
+        const auto call = backend == BACKEND_OPENCL ? flowCall<UMat> : flowCall<Mat>;
+        return call(create(), benchmarkFrames(size, frames), backend);
     };
 }
 
 PERF_TEST_P_(Speed, Time)
 {
     const Benchmark& benchmark = GetParam();
-    const bool onDevice = benchmark.backend == BACKEND_OPENCL;
-    const OpenCLScope scope(onDevice);
-    const std::function<void()> call = benchmark.setup();
-    const auto timeOnce = [&] {
-        const int64 start = getTickCount();
-        call();
-        if (onDevice)
-            cv::ocl::finish();
-        return static_cast<double>(getTickCount() - start) / getTickFrequency();
-    };
+    const Backend backend = benchmark.backend;
+    const OpenCLScope scope(backend == BACKEND_OPENCL);
+    const Call call = benchmark.setup(backend);
 
     // The first call builds kernels and buffers, and the second sizes the sample. A slow peer gets neither.
     int samples = 1;
     if (!benchmark.isSlow)
     {
-        timeOnce();
-        samples = std::min(std::max(cvRound(0.5 / timeOnce()), 3), 300);
+        millisecondsOf(call, backend);
+        samples = std::min(std::max(cvRound(500 / millisecondsOf(call, backend)), 3), 300);
     }
     declare.iterations(samples).time(600);
     TEST_CYCLE_N(samples)
     {
-        timeOnce();
+        millisecondsOf(call, backend);
     }
-    const double seconds = calcMetrics().median / calcMetrics().frequency;
-    reportTime("Speed: " + hardwareName(benchmark.backend), benchmark.name, benchmark.isPeer, seconds * 1e3);
-    printProfile();
+    const double milliseconds = 1e3 * calcMetrics().median / calcMetrics().frequency;
+    reportTime("Speed: " + hardwareName(backend), benchmark.name, benchmark.isPeer, milliseconds);
+    if (isProfiling())
+        printProfile();
+    else if (!benchmark.isPeer)
+        reportFloors(benchmark, call, milliseconds);
     SANITY_CHECK_NOTHING();
 }
 

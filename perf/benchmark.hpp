@@ -12,8 +12,10 @@
 
 namespace opencv_test {
 
-//! Loads the inputs and returns the call to time.
-using Setup = std::function<std::function<void()>()>;
+using Call = std::function<void()>;
+
+//! Loads the inputs for a backend and returns the call to time.
+using Setup = std::function<Call(Backend)>;
 
 struct Benchmark
 {
@@ -32,7 +34,17 @@ struct Benchmarks : std::vector<Benchmark>
              bool isPeerSlow = false);
 };
 
+//! Our side of a row of either speed table. Skips the test if this build lacks the row.
+Setup findSetup(const std::string& row);
+
+//! The time of one call, with the device's queue finished.
+double millisecondsOf(const Call& call, Backend backend);
+
+//! The median time of as many calls as start within `seconds`.
+double medianMilliseconds(const Call& call, Backend backend, double seconds);
+
 std::string benchmarkName(const testing::TestParamInfo<Benchmark>& info);
+std::string rowName(const testing::TestParamInfo<std::string>& info);
 
 class Speed : public perf::TestBaseWithParam<Benchmark>
 {
@@ -44,13 +56,22 @@ std::vector<Backend> backendsHere();
 //! "CPU, 2 threads, AVX2" or "OpenCL, " and the device's name.
 std::string hardwareName(Backend backend);
 
-//! The benchmark frames, grey, resized cubically: Sintel's cave_2 from XFLOW_DATA, or else a moving texture.
-FlowCase benchmarkFrames(Size size);
+enum class Frames
+{
+    Grey,
+    Colour
+};
+
+//! A pair of XFLOW_DATA with its frames read again, in colour if their files have it.
+FlowCase inColour(const FlowCase& pair);
+
+//! The benchmark frames, resized cubically: Sintel's cave_2 from XFLOW_DATA, or else a moving texture.
+FlowCase benchmarkFrames(Size size, Frames frames = Frames::Grey);
 
 using FlowFactory = std::function<Ptr<DenseOpticalFlow>()>;
 
 //! Times calc() with Mats on the CPU, or with UMats that are already on the device.
-Setup flowSetup(const FlowFactory& create, Size size, Backend backend);
+Setup flowSetup(const FlowFactory& create, Size size, Frames frames = Frames::Grey);
 
 } // namespace opencv_test
 

@@ -4,9 +4,22 @@
 #include "support/memory_meter.hpp"
 
 namespace opencv_test {
+namespace {
+
+//! Of every `step`th value from `first` on.
+std::string geometricMean(const std::vector<double>& values, size_t first, size_t step)
+{
+    double logSum = 0;
+    int count = 0;
+    for (size_t i = first; i < values.size(); i += step, count++)
+        logSum += std::log(values[i]);
+    return count > 0 ? cv::format("%.3f", std::exp(logSum / count)) : "";
+}
+
+} // namespace
 
 std::vector<double> reportErrors(const std::string& table, const std::string& column,
-                                 const FlowFactory& create, Backend backend)
+                                 const FlowFactory& create, Backend backend, Frames frames)
 {
     static const std::vector<FlowCase> cases = readFlowCases();
     const OpenCLScope scope(backend == BACKEND_OPENCL);
@@ -16,8 +29,9 @@ std::vector<double> reportErrors(const std::string& table, const std::string& co
         const Ptr<DenseOpticalFlow> method = create();
         if (const Ptr<DenseFlow> ours = method.dynamicCast<DenseFlow>())
             ours->setBackend(backend);
+        const FlowCase input = frames == Frames::Colour ? inColour(pair) : pair;
         Mat flow;
-        method->calc(pair.frame0, pair.frame1, flow);
+        method->calc(input.frame0, input.frame1, flow);
         errors.push_back(evaluateFlow(flow, pair.truth).epe);
         if (pair.name.find("middlebury/") == 0)
             middlebury.push_back(errors.back());
@@ -29,23 +43,21 @@ std::vector<double> reportErrors(const std::string& table, const std::string& co
 }
 
 void reportAccuracy(const std::string& table, const std::string& name, const FlowFactory& create,
-                    const std::vector<double>& peerErrors)
+                    const std::vector<double>& peerErrors, Frames frames)
 {
     for (const Backend backend : backendsHere())
     {
         const std::string column = name + ", " + backendName(backend);
-        const std::vector<double> errors = reportErrors(table, column, create, backend);
+        const std::vector<double> errors = reportErrors(table, column, create, backend, frames);
         if (peerErrors.empty())
             continue;
-        double logSum = 0, worst = 0;
-        for (size_t i = 0; i < errors.size(); i++)
-        {
-            logSum += std::log(errors[i] / peerErrors[i]);
-            worst = std::max(worst, errors[i] / peerErrors[i]);
-        }
-        report(table, "ratio to the peer, geometric mean", column,
-               cv::format("%.3f", std::exp(logSum / errors.size())));
-        report(table, "ratio to the peer, worst pair", column, cv::format("%.2f", worst));
+        std::vector<double> ratios;
+        cv::divide(errors, peerErrors, ratios);
+        report(table, "ratio to the peer, geometric mean", column, geometricMean(ratios, 0, 1));
+        report(table, "ratio to the peer, odd rows", column, geometricMean(ratios, 0, 2));
+        report(table, "ratio to the peer, even rows", column, geometricMean(ratios, 1, 2));
+        report(table, "ratio to the peer, worst pair", column,
+               cv::format("%.2f", cv::norm(ratios, NORM_INF)));
     }
 }
 
@@ -54,7 +66,7 @@ void reportMemory(const std::string& name, const FlowFactory& create, Size size)
     for (const Backend backend : backendsHere())
     {
         const OpenCLScope scope(backend == BACKEND_OPENCL);
-        const std::function<void()> call = flowSetup(create, size, backend)();
+        const Call call = flowSetup(create, size)(backend);
         const MemoryMeter meter;
         call();
         const double beyondOutput = static_cast<double>(meter.peak()) / size.area() - CV_ELEM_SIZE(CV_32FC2);

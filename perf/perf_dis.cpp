@@ -28,8 +28,8 @@ Benchmarks disBenchmarks()
         for (const Size size : {Size(1024, 436), perf::sz1080p, perf::sz4320p})
         {
             for (const auto& [name, preset] : PRESETS)
-                all.add("dis_" + name, size, backend, flowSetup(ours(preset), size, backend),
-                        size == perf::sz4320p ? Setup() : flowSetup(peer(preset), size, backend));
+                all.add("dis_" + name, size, backend, flowSetup(ours(preset), size),
+                        size == perf::sz4320p ? Setup() : flowSetup(peer(preset), size));
         }
     }
     return all;

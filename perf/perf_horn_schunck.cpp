@@ -92,11 +92,11 @@ Benchmarks hornSchunckBenchmarks()
         const FlowFactory peer =
             backend == BACKEND_CPU ? FlowFactory(makePtr<ScalarHornSchunck>) : makePtr<PlainHornSchunck>;
         for (const Size size : {perf::szVGA, perf::sz1080p})
-            all.add("hs_classic", size, backend,
-                    flowSetup(ours(HornSchunckFlow::PRESET_CLASSIC), size, backend),
-                    flowSetup(peer, size, backend), backend == BACKEND_CPU && size == perf::sz1080p);
-        all.add("hs_default", perf::sz1080p, backend,
-                flowSetup(ours(HornSchunckFlow::PRESET_DEFAULT), perf::sz1080p, backend), Setup());
+            all.add("hs_classic", size, backend, flowSetup(ours(HornSchunckFlow::PRESET_CLASSIC), size),
+                    flowSetup(peer, size), backend == BACKEND_CPU && size == perf::sz1080p);
+        for (const Size size : {Size(1024, 436), perf::sz1080p})
+            all.add("hs_default", size, backend, flowSetup(ours(HornSchunckFlow::PRESET_DEFAULT), size),
+                    Setup());
     }
     return all;
 }

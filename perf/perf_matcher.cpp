@@ -8,7 +8,7 @@ constexpr int COUNT = 8192, LENGTH = 64;
 
 //! Includes the read-back, and making the lists afresh.
 template <typename Image>
-std::function<void()> nearestTwoCall(const Ptr<DescriptorMatcher>& method)
+Call nearestTwoCall(const Ptr<DescriptorMatcher>& method)
 {
     RNG rng(1);
     Image query, train;
@@ -20,19 +20,20 @@ std::function<void()> nearestTwoCall(const Ptr<DescriptorMatcher>& method)
     };
 }
 
+Call callOn(Backend backend, const Ptr<DescriptorMatcher>& method)
+{
+    if (const Ptr<NearestMatcher> ours = method.dynamicCast<NearestMatcher>())
+        ours->setBackend(backend);
+    return backend == BACKEND_CPU ? nearestTwoCall<Mat>(method) : nearestTwoCall<UMat>(method);
+}
+
 Benchmarks matcherBenchmarks()
 {
+    const Setup ours = [](Backend backend) { return callOn(backend, NearestMatcher::create()); };
+    const Setup peer = [](Backend backend) { return callOn(backend, BFMatcher::create()); };
     Benchmarks all;
     for (const Backend backend : {BACKEND_CPU, BACKEND_OPENCL})
-    {
-        const auto call = backend == BACKEND_CPU ? nearestTwoCall<Mat> : nearestTwoCall<UMat>;
-        const auto ours = [=] {
-            const Ptr<NearestMatcher> method = NearestMatcher::create();
-            method->setBackend(backend);
-            return call(method);
-        };
-        all.add("nearest_two", Size(COUNT, COUNT), backend, ours, [=] { return call(BFMatcher::create()); });
-    }
+        all.add("nearest_two", Size(COUNT, COUNT), backend, ours, peer);
     return all;
 }
 

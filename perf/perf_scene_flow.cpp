@@ -38,7 +38,7 @@ std::function<Mat()> sceneFlowCall(const RgbdCase& scene, int preset, Backend ba
     };
 }
 
-std::function<void()> referenceCall()
+Call referenceCall(Backend /*backend*/)
 {
     const RgbdCase scene = benchmarkScene();
     const Mat1f metres0 = inMetres(scene.depth0), metres1 = inMetres(scene.depth1);
@@ -54,7 +54,7 @@ Benchmarks sceneFlowBenchmarks()
         for (const auto& preset : PRESETS)
         {
             const bool hasPeer = backend == BACKEND_CPU && preset.second == PDSceneFlow::PRESET_CLASSIC;
-            const Setup ours = [=] { return sceneFlowCall(benchmarkScene(), preset.second, backend); };
+            const Setup ours = [=](Backend on) { return sceneFlowCall(benchmarkScene(), preset.second, on); };
             all.add(preset.first, SIZE, backend, ours, hasPeer ? Setup(referenceCall) : Setup());
         }
     return all;

@@ -21,7 +21,7 @@ Mat benchmarkImage()
 }
 
 template <typename Image>
-std::function<void()> featureCall(const Ptr<Feature2D>& method)
+Call featureCall(const Ptr<Feature2D>& method)
 {
     Image image, descriptors;
     benchmarkImage().copyTo(image);
@@ -30,14 +30,17 @@ std::function<void()> featureCall(const Ptr<Feature2D>& method)
     };
 }
 
+Call surfCall(Backend backend)
+{
+    return (backend == BACKEND_OPENCL ? featureCall<UMat> : featureCall<Mat>)(SURF::create(400));
+}
+
 Benchmarks surfBenchmarks()
 {
+    const Setup sift = [](Backend /*backend*/) { return featureCall<Mat>(SIFT::create()); };
     Benchmarks all;
-    all.add(
-        "surf", perf::sz1080p, BACKEND_CPU, [] { return featureCall<Mat>(SURF::create(400)); },
-        [] { return featureCall<Mat>(SIFT::create()); });
-    all.add(
-        "surf", perf::sz1080p, BACKEND_OPENCL, [] { return featureCall<UMat>(SURF::create(400)); }, Setup());
+    all.add("surf", perf::sz1080p, BACKEND_CPU, surfCall, sift);
+    all.add("surf", perf::sz1080p, BACKEND_OPENCL, surfCall, Setup());
     return all;
 }
 
@@ -117,8 +120,7 @@ TEST(Memory, SURF)
     for (const Backend backend : backendsHere())
     {
         const OpenCLScope scope(backend == BACKEND_OPENCL);
-        const std::function<void()> call =
-            (backend == BACKEND_OPENCL ? featureCall<UMat> : featureCall<Mat>)(SURF::create(400));
+        const Call call = surfCall(backend);
         const MemoryMeter meter;
         call();
         report("Working memory, bytes per pixel", "surf_1920x1080, with its descriptors",

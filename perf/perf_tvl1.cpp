@@ -24,18 +24,25 @@ Benchmarks tvl1Benchmarks()
 {
     Benchmarks all;
     const auto add = [&](const std::string& name, int preset, int peerPreset, Size size, Backend backend) {
-        all.add("tvl1_" + name, size, backend, flowSetup(ours(preset), size, backend),
-                flowSetup(peer(peerPreset), size, backend), backend == BACKEND_CPU);
+        all.add("tvl1_" + name, size, backend, flowSetup(ours(preset), size),
+                flowSetup(peer(peerPreset), size), backend == BACKEND_CPU);
     };
     add("default", TVL1Flow::PRESET_DEFAULT, TVL1Flow::PRESET_CLASSIC, Size(1024, 436), BACKEND_CPU);
     all.add("tvl1_default", perf::sz1080p, BACKEND_CPU,
-            flowSetup(ours(TVL1Flow::PRESET_DEFAULT), perf::sz1080p, BACKEND_CPU), Setup());
+            flowSetup(ours(TVL1Flow::PRESET_DEFAULT), perf::sz1080p), Setup());
     add("default", TVL1Flow::PRESET_DEFAULT, TVL1Flow::PRESET_CLASSIC, perf::sz1080p, BACKEND_OPENCL);
     for (const auto& [name, preset] : FAITHFUL_PRESETS)
     {
         add(name, preset, preset, Size(341, 256), BACKEND_CPU);
         add(name, preset, preset, Size(341, 256), BACKEND_OPENCL);
         add(name, preset, preset, perf::sz1080p, BACKEND_OPENCL);
+    }
+    // The peer of the accuracy table, so that the plot has its time.
+    for (const Backend backend : {BACKEND_CPU, BACKEND_OPENCL})
+    {
+        const Size size = backend == BACKEND_CPU ? Size(1024, 436) : perf::sz1080p;
+        all.add("tvl1_deep", size, backend, flowSetup(deepTVL1, size), flowSetup(openCVDeepTVL1, size),
+                backend == BACKEND_CPU);
     }
     return all;
 }

@@ -24,13 +24,12 @@ void addOnce(std::vector<std::string>& names, const std::string& name)
         names.push_back(name);
 }
 
-//! Three significant digits, and no exponent.
+} // namespace
+
 std::string rounded(double value)
 {
     return cv::format("%.*f", value >= 100 ? 0 : value >= 10 ? 1 : value >= 1 ? 2 : 3, value);
 }
-
-} // namespace
 
 void report(const std::string& table, const std::string& row, const std::string& column,
             const std::string& text)

@@ -8,6 +8,9 @@
 
 namespace opencv_test {
 
+//! Three significant digits, and no exponent.
+std::string rounded(double value);
+
 //! Fills a cell. Tables, rows and columns appear in the order of their first use.
 void report(const std::string& table, const std::string& row, const std::string& column,
             const std::string& text);

@@ -3,9 +3,9 @@
 
 #include "common/profile.hpp"
 
+#include <atomic>
 #include <cstdio>
 #include <cstring>
-#include <map>
 #include <mutex>
 #include <numeric>
 #include <tuple>
@@ -41,6 +41,19 @@ public:
         samples.clear();
     }
 
+    std::map<std::string, double> takePixels()
+    {
+        const std::lock_guard<std::mutex> lock(mutex);
+        std::map<std::string, double> pixels;
+        for (const auto& [stage, times] : samples)
+        {
+            const auto& [name, cols, rows] = stage;
+            pixels[name] += static_cast<double>(times.size()) * cols * rows;
+        }
+        samples.clear();
+        return pixels;
+    }
+
 private:
     std::mutex mutex;
     std::map<std::tuple<std::string, int, int>, std::vector<double>> samples;
@@ -52,12 +65,20 @@ Profile& profile()
     return instance;
 }
 
+std::atomic<bool> isCounting = false;
+
+struct CountingScope
+{
+    CountingScope() { isCounting = true; }
+    ~CountingScope() { isCounting = false; }
+};
+
 } // namespace
 
 bool isProfiling()
 {
     static const char* const value = std::getenv("OPENCV_XFLOW_PROFILE");
-    return value != nullptr && *value != '\0' && std::strcmp(value, "0") != 0;
+    return isCounting || (value != nullptr && *value != '\0' && std::strcmp(value, "0") != 0);
 }
 
 void recordStage(const char* name, Size size, double seconds)
@@ -68,6 +89,14 @@ void recordStage(const char* name, Size size, double seconds)
 void printProfile()
 {
     profile().print();
+}
+
+std::map<std::string, double> countStagePixels(const std::function<void()>& call)
+{
+    printProfile();
+    const CountingScope counting;
+    call();
+    return profile().takePixels();
 }
 
 } // namespace cv::xflow

@@ -6,6 +6,9 @@
 
 #include "opencv2/core.hpp"
 
+#include <functional>
+#include <map>
+
 namespace cv::xflow {
 
 bool isProfiling();
@@ -13,6 +16,9 @@ void recordStage(const char* name, Size size, double seconds);
 
 //! Prints what has been recorded, if anything, and forgets it.
 void printProfile();
+
+//! The pixels that each stage works on during `call`, summed over its runs. No other call may run meanwhile.
+std::map<std::string, double> countStagePixels(const std::function<void()>& call);
 
 //! Records the wall time of a scope.
 class StageTimer

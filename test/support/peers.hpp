@@ -23,13 +23,28 @@ inline Ptr<DenseOpticalFlow> openCVTVL1([[maybe_unused]] const xflow::TVL1Flow& 
 #endif
 }
 
-//! OpenCV's TV-L1 with six scales at 0.5, which follows larger motion than its defaults.
+//! Classic TV-L1 with six scales at 0.5, which follows larger motion than OpenCV's defaults.
+inline Ptr<xflow::TVL1Flow> deepTVL1()
+{
+    Ptr<xflow::TVL1Flow> method = xflow::TVL1Flow::create(xflow::TVL1Flow::PRESET_CLASSIC);
+    method->setScalesNumber(6);
+    method->setScaleStep(0.5);
+    return method;
+}
+
 inline Ptr<DenseOpticalFlow> openCVDeepTVL1()
 {
-    const Ptr<xflow::TVL1Flow> like = xflow::TVL1Flow::create(xflow::TVL1Flow::PRESET_CLASSIC);
-    like->setScalesNumber(6);
-    like->setScaleStep(0.5);
-    return openCVTVL1(*like);
+    return openCVTVL1(*deepTVL1());
+}
+
+//! Skips the test without contrib's optflow.
+inline Ptr<DenseOpticalFlow> openCVDeepFlow()
+{
+#ifdef XFLOW_HAVE_OPTFLOW
+    return optflow::createOptFlow_DeepFlow();
+#else
+    throw SkipTestException("OpenCV's optflow module is missing");
+#endif
 }
 
 } // namespace opencv_test

@@ -1,0 +1,77 @@
+// SPDX-License-Identifier: Apache-2.0
+// Estimates from the equations in test/reference/, for the presets' settings. Where a count depends on the
+// data or on the caller, it is a low one.
+#include "stage_costs.hpp"
+
+#include "scene_flow/params.hpp"
+#include "warping/params.hpp"
+
+namespace opencv_test {
+namespace {
+
+//! Patches over a pixel: 8x8 at a stride of 4.
+constexpr double OVERLAP = 4;
+//! For a pixel of a patch: its difference from the other frame, the cost's sums, and the step's.
+constexpr double DIFFERENCE = 7, COST = 3, PULL = 4, TRIAL = DIFFERENCE + COST + PULL;
+constexpr double SOBEL = 14, HESSIAN = 8;
+
+constexpr double WARPING_ROUND = cv::xflow::warping::ROUND, SCENE_ROUND = cv::xflow::scene::ROUND;
+
+//! Four octaves tell the profile of 15/8 of the image's pixels, and have 85/64 as many samples.
+constexpr double OCTAVE_PIXELS = 15.0 / 8, OCTAVE_SAMPLES = 85.0 / 64;
+
+} // namespace
+
+const std::map<std::string, StageCost>& stageCosts()
+{
+    static const std::map<std::string, StageCost> costs = {
+        {"convert to grey", {5, 3 + 1}},
+        {"measure range", {2, 4}},
+
+        {"dis pyramid", {4.0 / 3, 1 + 2.0 / 12}},
+        // The start and one step; then five candidates and one step.
+        {"dis search 1", {SOBEL + OVERLAP * (HESSIAN + 2 * TRIAL), 4 + (8 + 12) / 16.0}},
+        {"dis search 2",
+         {SOBEL + OVERLAP * (HESSIAN + 5 * (DIFFERENCE + COST) + PULL + TRIAL), 4 + (12 + 12) / 16.0}},
+        {"dis densify", {OVERLAP * (DIFFERENCE + 9) + 3, 4 + 12 / 16.0 + 8}},
+        // The warp, the data terms, the edges, and four sweeps.
+        {"dis refine", {16 + 85 + 32 + 4 * 28, 4 + 8 + 8}},
+        {"dis enlarge", {7, 8 / 16.0 + 8}},
+
+        {"load grey", {1, 1 + 4}},
+        {"split", {2 * (3 * cv::xflow::warping::BLUR_RADIUS + 1) + 2, 4 + 8}},
+        {"resize", {9, 4 + 4}},
+        {"texels", {10, 4 + 12}},
+        // The cubic's weights, three channels of it, and the terms.
+        {"linearise", {32 + 3 * 35 + 26, 4 + 12 + 8 + 16}},
+        // The flow, then the duals. Their values stay in registers or the cache for a round.
+        {"tvl1 round", {WARPING_ROUND * (21 + 28), 16 + 2 * (8 + 16)}},
+        {"horn-schunck round", {WARPING_ROUND * (18 + 9), 16 + 2 * 8}},
+        // A network that shares its sorted rows among neighbours.
+        {"median", {2 * 64, 8 + 8}},
+        {"store flow", {0, 8 + 8}},
+
+        {"scene depth", {3, 2 + 4}},
+        {"scene halve", {25 * 10, 4 * 8 + 8}},
+        {"scene connect", {22, 4 + 8}},
+        {"scene texels", {4 * 7, 16 + 24}},
+        // Ten channels in three runs.
+        {"scene enlarge", {6 * 10 / 3.0, (1 + 4) * 10 / 3.0}},
+        {"scene linearise", {6 * 9 + 36, 8 + 24 + 8 + 16 + 48}},
+        // The duals, then the motion. A level's last round is counted whole.
+        {"scene round", {SCENE_ROUND * (48 + 53), 32 + 8 + 2 * (16 + 24)}},
+        {"scene median", {9 * 11 + 3 * 66, 16 + 16 + 16}},
+        {"scene finish", {4 * 18 + 25, 8 + 4 + 12}},
+
+        {"surf integral", {2, 1 + 4}},
+        // Five layers of box filters. The integral image is read once for all octaves.
+        {"surf detect", {5 * 40 * OCTAVE_SAMPLES / OCTAVE_PIXELS, 4 / OCTAVE_PIXELS}},
+        // For a keypoint: the orientation's samples, the descriptor's, and their sums over 16 cells of 81.
+        {"surf describe", {109 * 31 + 576 * 26 + 16 * 81 * 8, 16 + 64 * 4}},
+        // For a pair of descriptors of 64 floats, in two sets of 8192.
+        {"nearest", {64 * 3, 2 * 64 * 4 / 8192.0}},
+    };
+    return costs;
+}
+
+} // namespace opencv_test
