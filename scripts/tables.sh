@@ -2,16 +2,40 @@
 # SPDX-License-Identifier: Apache-2.0
 # Prints the speed, accuracy and memory tables, as Markdown, from one run of opencv_perf_xflow.
 # Usage: scripts/tables.sh [--stages] [DATA_FOLDER] [GTEST_OPTION]...
+#        scripts/tables.sh --update [SAVED_RUN]...   Puts their tables in doc/benchmarks.md, and redraws its plot.
+#        scripts/tables.sh --test                    Tests the code behind --update.
 set -euo pipefail
 source "$(dirname "$0")/lib/common.sh"
 source "$root/scripts/lib/opencv-source.sh"
+
+# Debian's matplotlib is for Debian's Python, which need not be the first on the PATH.
+need_matplotlib() {
+    python=python3
+    python3 -c 'import matplotlib' 2>/dev/null && return
+    need python3-matplotlib
+    python=/usr/bin/python3
+}
+
+case ${1:-} in
+--update)
+    need_matplotlib
+    page=$root/doc/benchmarks.md
+    (($# == 1)) || "$python" "$root/scripts/lib/tables.py" "$page" "${@:2}"
+    exec "$python" "$root/scripts/lib/plot.py" "$page" "$root/doc/error-against-time.svg"
+    ;;
+--test)
+    need_matplotlib
+    exec "$python" "$root/scripts/lib/test_tables.py"
+    ;;
+esac
 
 options=()
 for argument; do
     case $argument in
     --stages) export OPENCV_XFLOW_PROFILE=1 ;;
     --gtest_* | --perf_*) options+=("$argument") ;;
-    -*) die "unknown option '$argument'; usage: tables.sh [--stages] [DATA_FOLDER] [GTEST_OPTION]..." ;;
+    -*) die "unknown option '$argument'; usage: tables.sh [--stages] [DATA_FOLDER] [GTEST_OPTION]..." \
+        "| --update [SAVED_RUN]... | --test" ;;
     *)
         [[ -d $argument ]] || die "'$argument' is not a folder"
         export XFLOW_DATA=$argument
