@@ -91,31 +91,16 @@ std::string hardwareName(Backend backend)
                                          : "baseline SIMD");
 }
 
-FlowCase inColour(const FlowCase& pair)
-{
-    const std::string folder = folderFrom("XFLOW_DATA") + "/" + pair.name;
-    return {pair.name, imread(folder + "/frame0.png", IMREAD_ANYCOLOR),
-            imread(folder + "/frame1.png", IMREAD_ANYCOLOR), pair.truth};
-}
-
-FlowCase benchmarkFrames(Size size, Frames frames)
+FlowCase benchmarkFrames(Size size)
 {
     const char* root = std::getenv("XFLOW_DATA");
-    const std::string name = "sintel/cave_2_0002_final",
-                      folder = std::string(root != nullptr ? root : "") + "/" + name;
-    const bool hasData = cv::utils::fs::exists(folder);
-    FlowCase pair =
-        hasData ? FlowCase{name, readGrey(folder + "/frame0.png"), readGrey(folder + "/frame1.png"), Mat()}
-                : makeFlowCase(Size(1024, 436));
+    const std::string folder = std::string(root != nullptr ? root : "") + "/sintel/cave_2_0002_final/";
+    FlowCase pair = cv::utils::fs::exists(folder) ? FlowCase{"Sintel cave_2", readGrey(folder + "frame0.png"),
+                                                             readGrey(folder + "frame1.png"), Mat()}
+                                                  : makeFlowCase(Size(1024, 436));
     report("Setting", "frames", "value", pair.name);
-    if (frames == Frames::Colour && hasData)
-        pair = inColour(pair);
-    for (Mat* frame : {&pair.frame0, &pair.frame1})
-    {
-        if (frames == Frames::Colour && frame->channels() == 1)
-            cvtColor(*frame, *frame, COLOR_GRAY2BGR);
-        cv::resize(*frame, *frame, size, 0, 0, INTER_CUBIC);
-    }
+    cv::resize(pair.frame0, pair.frame0, size, 0, 0, INTER_CUBIC);
+    cv::resize(pair.frame1, pair.frame1, size, 0, 0, INTER_CUBIC);
     return pair;
 }
 
@@ -137,11 +122,11 @@ Call flowCall(const Ptr<DenseOpticalFlow>& method, const FlowCase& pair, Backend
 
 } // namespace
 
-Setup flowSetup(const FlowFactory& create, Size size, Frames frames)
+Setup flowSetup(const FlowFactory& create, Size size)
 {
     return [=](Backend backend) {
         const auto call = backend == BACKEND_OPENCL ? flowCall<UMat> : flowCall<Mat>;
-        return call(create(), benchmarkFrames(size, frames), backend);
+        return call(create(), benchmarkFrames(size), backend);
     };
 }
 

@@ -56,22 +56,13 @@ std::vector<Backend> backendsHere();
 //! "CPU, 2 threads, AVX2" or "OpenCL, " and the device's name.
 std::string hardwareName(Backend backend);
 
-enum class Frames
-{
-    Grey,
-    Colour
-};
-
-//! A pair of XFLOW_DATA with its frames read again, in colour if their files have it.
-FlowCase inColour(const FlowCase& pair);
-
-//! The benchmark frames, resized cubically: Sintel's cave_2 from XFLOW_DATA, or else a moving texture.
-FlowCase benchmarkFrames(Size size, Frames frames = Frames::Grey);
+//! The benchmark frames, grey, resized cubically: Sintel's cave_2 from XFLOW_DATA, or else a moving texture.
+FlowCase benchmarkFrames(Size size);
 
 using FlowFactory = std::function<Ptr<DenseOpticalFlow>()>;
 
 //! Times calc() with Mats on the CPU, or with UMats that are already on the device.
-Setup flowSetup(const FlowFactory& create, Size size, Frames frames = Frames::Grey);
+Setup flowSetup(const FlowFactory& create, Size size);
 
 } // namespace opencv_test
 

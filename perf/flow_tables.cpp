@@ -19,7 +19,7 @@ std::string geometricMean(const std::vector<double>& values, size_t first, size_
 } // namespace
 
 std::vector<double> reportErrors(const std::string& table, const std::string& column,
-                                 const FlowFactory& create, Backend backend, Frames frames)
+                                 const FlowFactory& create, Backend backend)
 {
     static const std::vector<FlowCase> cases = readFlowCases();
     const OpenCLScope scope(backend == BACKEND_OPENCL);
@@ -29,9 +29,8 @@ std::vector<double> reportErrors(const std::string& table, const std::string& co
         const Ptr<DenseOpticalFlow> method = create();
         if (const Ptr<DenseFlow> ours = method.dynamicCast<DenseFlow>())
             ours->setBackend(backend);
-        const FlowCase input = frames == Frames::Colour ? inColour(pair) : pair;
         Mat flow;
-        method->calc(input.frame0, input.frame1, flow);
+        method->calc(pair.frame0, pair.frame1, flow);
         errors.push_back(evaluateFlow(flow, pair.truth).epe);
         if (pair.name.find("middlebury/") == 0)
             middlebury.push_back(errors.back());
@@ -43,12 +42,12 @@ std::vector<double> reportErrors(const std::string& table, const std::string& co
 }
 
 void reportAccuracy(const std::string& table, const std::string& name, const FlowFactory& create,
-                    const std::vector<double>& peerErrors, Frames frames)
+                    const std::vector<double>& peerErrors)
 {
     for (const Backend backend : backendsHere())
     {
         const std::string column = name + ", " + backendName(backend);
-        const std::vector<double> errors = reportErrors(table, column, create, backend, frames);
+        const std::vector<double> errors = reportErrors(table, column, create, backend);
         if (peerErrors.empty())
             continue;
         std::vector<double> ratios;

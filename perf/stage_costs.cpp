@@ -9,7 +9,7 @@
 namespace opencv_test {
 namespace {
 
-//! Patches over a pixel: 8x8 at a stride of 4.
+//! Patches over a pixel: every preset's stride is half a patch.
 constexpr double OVERLAP = 4;
 //! For a pixel of a patch: its difference from the other frame, the cost's sums, and the step's.
 constexpr double DIFFERENCE = 7, COST = 3, PULL = 4, TRIAL = DIFFERENCE + COST + PULL;
@@ -29,13 +29,22 @@ const std::map<std::string, StageCost>& stageCosts()
         {"measure range", {2, 4}},
 
         {"dis pyramid", {4.0 / 3, 1 + 2.0 / 12}},
-        // The start and one step; then five candidates and one step.
+        // The start and one step; then five candidates and one step. Random candidates are left out.
         {"dis search 1", {SOBEL + OVERLAP * (HESSIAN + 2 * TRIAL), 4 + (8 + 12) / 16.0}},
         {"dis search 2",
          {SOBEL + OVERLAP * (HESSIAN + 5 * (DIFFERENCE + COST) + PULL + TRIAL), 4 + (12 + 12) / 16.0}},
         {"dis densify", {OVERLAP * (DIFFERENCE + 9) + 3, 4 + 12 / 16.0 + 8}},
         // The warp, the data terms, the edges, and four sweeps.
         {"dis refine", {16 + 85 + 32 + 4 * 28, 4 + 8 + 8}},
+        // Three quarters of its pixels are the frame's, with 3 taps each way; the rest take 6.
+        {"dis antialias", {0.75 * 8 + 0.25 * 24, 0.75 * (1 + 2) + 0.25 * (8 + 2)}},
+        // For five vectors: the warp, the cost, its sum over 3x3, and the choice.
+        {"dis snap", {5 * (15 + 10 + 4 + 3), 4 + 8 + 8}},
+        {"dis check", {22, 8 + 8 + 1}},
+        // For 17 voters: a weight, and a share of selecting each component.
+        {"dis median", {17 * (8 + 2 * 8), 2 + 9 + 8}},
+        // Only doubtful pixels vote, and there may be none.
+        {"dis refill", {1, 9 + 9}},
         {"dis enlarge", {7, 8 / 16.0 + 8}},
 
         {"load grey", {1, 1 + 4}},
@@ -45,7 +54,7 @@ const std::map<std::string, StageCost>& stageCosts()
         // The cubic's weights, three channels of it, and the terms.
         {"linearise", {32 + 3 * 35 + 26, 4 + 12 + 8 + 16}},
         // The flow, then the duals. Their values stay in registers or the cache for a round.
-        {"tvl1 round", {WARPING_ROUND * (21 + 28), 16 + 2 * (8 + 16)}},
+        {"tvl1 round", {WARPING_ROUND * (21 + 28), 16 + 2 * (8 + 8)}},
         {"horn-schunck round", {WARPING_ROUND * (18 + 9), 16 + 2 * 8}},
         // A network that shares its sorted rows among neighbours.
         {"median", {2 * 64, 8 + 8}},

@@ -64,7 +64,7 @@ def sources(backend: str) -> list[Source]:
     presets = ["ultrafast", "fast", "medium"]
     found = [
         *(Source(OURS, f"DIS {name}", f"dis_{name}", DIS, f"{name}, {backend}") for name in presets),
-        Source(OURS, "DIS best", "dis_best", BEST, f"grey, {backend}"),
+        Source(OURS, "DIS best", "dis_best", BEST, f"best, {backend}"),
         Source(OURS, "TV-L1", "tvl1_default", WARPING, f"TV-L1, {backend}"),
         Source(OURS, "Horn-Schunck", "hs_default", WARPING, f"Horn-Schunck, {backend}"),
         *(Source(OPENCV, f"DIS {name}", f"dis_{name}", DIS, f"{name}, OpenCV") for name in presets),
