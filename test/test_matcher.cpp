@@ -63,11 +63,9 @@ void checkSearch(Rig& rig, const Mat& query, const Mat& train, const Mat& mask,
     using Image = decltype(rig.image(mask));
     for (const Goal& goal : goals)
     {
-        Lists lists(query.rows);
+        Lists lists;
         stages.search(rig.image(query), rig.image(train), mask.empty() ? Image() : rig.image(mask), goal, 0,
                       lists);
-        for (std::vector<DMatch>& list : lists)
-            matcher::keepNearest(list, goal.count);
         EXPECT_TRUE(sameMatches(reference::nearest(query, {train}, {mask}, goal), lists))
             << query.rows << "x" << train.rows << "x" << query.cols << ", L1 " << goal.isL1 << ", count "
             << goal.count << ", bound " << goal.bound << ", masked " << !mask.empty();

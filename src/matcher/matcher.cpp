@@ -84,7 +84,7 @@ public:
                Lists& lists)
     {
         const Image query = side.input(queries, queryStaging);
-        reset(lists, query.rows);
+        reset(lists);
         std::vector<std::vector<int>> nearestQueries(sets.back().index + 1);
         for (const TrainSet& set : sets)
         {
@@ -104,9 +104,8 @@ private:
     using Image = typename Side::Image;
 
     //! Keeps the lists' memory.
-    static void reset(Lists& lists, int count)
+    static void reset(Lists& lists)
     {
-        lists.resize(count);
         for (std::vector<DMatch>& list : lists)
             list.clear();
     }
@@ -115,14 +114,12 @@ private:
                 Lists& lists)
     {
         stages.search(query, train, side.input(mask, maskStaging), goal, set, lists);
-        for (std::vector<DMatch>& list : lists)
-            keepNearest(list, goal.count);
     }
 
     //! The nearest query of each train row, or -1.
     std::vector<int> searchBack(const Image& query, const Image& train, const Mat& mask, const Goal& goal)
     {
-        reset(backward, train.rows);
+        reset(backward);
         search(train, query, mask.empty() ? Mat() : Mat(mask.t()), goal, 0, backward);
         std::vector<int> nearest(train.rows);
         std::transform(backward.begin(), backward.end(), nearest.begin(),

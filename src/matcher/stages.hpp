@@ -15,9 +15,9 @@ class CpuStages
 public:
     explicit CpuStages(Isa instructions = availableIsas().back()) : isa(instructions) {}
 
-    /** Adds matches with imgIdx `set` to the lists, such that keepNearest() then leaves the goal's.
+    /** Makes a list for each query, and leaves in it the goal's matches, in keepNearest()'s order.
 
-    The lists may hold matches of lower sets. Only `mask` may be empty.
+    New matches have imgIdx `set`. The lists may hold matches of lower sets. Only `mask` may be empty.
     */
     void search(const Mat& query, const Mat& train, const Mat& mask, const Goal& goal, int set,
                 Lists& lists) const;

@@ -52,10 +52,14 @@ void OpenCLStages::search(const UMat& query, const UMat& train, const UMat& mask
 {
     // When much of the train set is wanted, it is cheaper to fetch every pair than to make a pass for each
     // two.
-    if (goal.count > 2 && goal.count > train.rows / 8)
+    const bool isCollected = goal.count > 2 && goal.count > train.rows / 8;
+    if (isCollected)
         collect(query, train, mask, goal, set, lists);
     else
         searchInPasses(query, train, mask, goal, set, lists);
+    // Passes find the matches of one set in order.
+    for (int row = 0; (isCollected || set > 0) && row < query.rows; row++)
+        keepNearest(lists[row], goal.count);
 }
 
 void OpenCLStages::searchInPasses(const UMat& query, const UMat& train, const UMat& mask, const Goal& goal,
@@ -75,8 +79,9 @@ void OpenCLStages::searchInPasses(const UMat& query, const UMat& train, const UM
                       writes(best));
         // The allocations take about as long as the search, so they are made meanwhile.
         device.flush();
-        for (int row = 0; done == 0 && row < query.rows; row++)
-            lists[row].reserve(goal.count);
+        lists.resize(query.rows);
+        for (std::vector<DMatch>& list : lists)
+            list.reserve(goal.count);
         const Vec4i* found = fetch(best);
         hasMore = false;
         for (int row = 0; row < query.rows; row++)
@@ -91,6 +96,7 @@ void OpenCLStages::searchInPasses(const UMat& query, const UMat& train, const UM
 void OpenCLStages::collect(const UMat& query, const UMat& train, const UMat& mask, const Goal& goal, int set,
                            Lists& lists)
 {
+    lists.resize(query.rows);
     device.create(pairs, Size(CAPACITY, 1), CV_32SC4);
     device.create(pairCount, Size(1, 1), CV_32SC1);
     // Parts of the distance matrix. One that has too many pairs is cut up and done again.
