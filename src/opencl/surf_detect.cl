@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
-// The integral image and the search for blobs. Option: GREY, the type of the image.
+// The integral image and the search for blobs. Options: GREY, the type of the image, and IS_GPU.
+
+#define INLINE static inline __attribute__((always_inline))
 
 // A group sums one row, a run of pixels for each item.
 __kernel GROUP(256, 1) void sumRows(IMAGE(const GREY, grey), IMAGE(uint, sums))
@@ -59,9 +61,9 @@ __kernel GROUP(8, 32) void sumColumns(IMAGE(uint, sums))
     }
 }
 
-__kernel void clearCount(IMAGE(int, count))
+__kernel void clearCount(IMAGE(int, blobs))
 {
-    AT(count, 0, 0) = 0;
+    AT(blobs, 0, 0) = 0;
 }
 
 // Where line `ninths` of the 9x9 pattern falls, from the pixel that the filter is centred on.
@@ -74,7 +76,7 @@ bool fits(int2 pixel, int size, int2 sumsSize)
 }
 
 // Dxx, Dyy and Dxy, as sums.
-int3 boxFilters(IMAGE(const uint, sums), int2 pixel, int size)
+INLINE int3 boxFilters(IMAGE(const uint, sums), int2 pixel, int size)
 {
     __global const uint* centre = &AT(sums, pixel.x, pixel.y);
 #define CORNER(i, j) centre[LINE(j) * sumsShape.z + LINE(i)]
@@ -84,7 +86,7 @@ int3 boxFilters(IMAGE(const uint, sums), int2 pixel, int size)
                            BOX(1, 1, 4, 4) - BOX(5, 1, 8, 4) - BOX(1, 5, 4, 8) + BOX(5, 5, 8, 8)));
 }
 
-float response(IMAGE(const uint, sums), int2 pixel, int size)
+INLINE float response(IMAGE(const uint, sums), int2 pixel, int size)
 {
     const float perLobe = 1.f / ((LINE(3) - LINE(0)) * (LINE(7) - LINE(2))),
                 perCorner = 1.f / ((LINE(4) - LINE(1)) * (LINE(4) - LINE(1)));
@@ -95,6 +97,16 @@ float response(IMAGE(const uint, sums), int2 pixel, int size)
 
 typedef float Layers[3][32][32];
 #define NEAR(dx, dy, ds) layers[(layer + (ds)) % 3][row + (dy)][column + (dx)]
+
+INLINE void fillLayer(IMAGE(const uint, sums), int2 origin, int octave, int size, __local float layer[32][32])
+{
+    const int column = get_local_id(0);
+    for (int row = get_local_id(1); row < 32; row += 8)
+    {
+        const int2 pixel = (origin + (int2)(column, row)) << octave;
+        layer[row][column] = fits(pixel, size, SIZE(sums)) ? response(PASS(sums), pixel, size) : 0;
+    }
+}
 
 // Of equal neighbours, the first wins.
 bool isPeak(__local Layers layers, int layer, int row, int column)
@@ -125,7 +137,7 @@ float3 peakOffset(__local Layers layers, int layer, int row, int column)
 
 // A group keeps three layers of 32x32 responses in local memory, and searches all but their rim.
 __kernel GROUP(32, 8) void detect(IMAGE(const uint, sums), int octaves, int layerCount, float threshold,
-                                  IMAGE(int, count), IMAGE(int, blobs))
+                                  IMAGE(int, blobs))
 {
     __local Layers layers;
     // The coarse octaves' few, slow tiles go first, so that the others hide them.
@@ -142,12 +154,21 @@ __kernel GROUP(32, 8) void detect(IMAGE(const uint, sums), int octaves, int laye
     {
         const int largest = (9 + 6 * newest) << octave, layer = newest - 1, size = largest - 6 * step;
         SYNC;
-        for (int row = get_local_id(1); row < 32; row += 8)
-        {
-            const int2 pixel = (origin + (int2)(column, row)) << octave;
-            layers[newest % 3][row][column] =
-                fits(pixel, largest, SIZE(sums)) ? response(PASS(sums), pixel, largest) : 0;
-        }
+#define FILL(size) fillLayer(PASS(sums), origin, octave, size, layers[newest % 3])
+        // With a constant size, the corners on one line share an address. That pays in the first octave.
+        const int fixed = IS_GPU ? largest : 0;
+        if (fixed == 9)
+            FILL(9);
+        else if (fixed == 15)
+            FILL(15);
+        else if (fixed == 21)
+            FILL(21);
+        else if (fixed == 27)
+            FILL(27);
+        else if (fixed == 33)
+            FILL(33);
+        else
+            FILL(largest);
         SYNC;
         for (int row = get_local_id(1) + 1; layer >= 1 && row < 31; row += 8)
         {
@@ -159,7 +180,7 @@ __kernel GROUP(32, 8) void detect(IMAGE(const uint, sums), int octaves, int laye
             const float3 offset = peakOffset(layers, layer, row, column);
             if (!(fabs(offset.x) <= 1 && fabs(offset.y) <= 1 && fabs(offset.z) <= 1))
                 continue;
-            const int index = atomic_inc(&AT(count, 0, 0));
+            const int index = 1 + atomic_inc(&AT(blobs, 0, 0));
             if (index >= ROWS(blobs))
                 continue;
             // An even filter is centred between pixels.

@@ -45,7 +45,9 @@ public:
 
 private:
     Device& device;
-    UMat count, blobs, points, angles;
+    UMat blobs; //!< Their count, then one in each row.
+    UMat points, angles;
+    int lastFound = 0;
 };
 
 } // namespace cv::xflow::surf

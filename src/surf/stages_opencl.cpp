@@ -5,14 +5,17 @@
 
 #include "surf/stages.hpp"
 
+#include <cstring>
+
 namespace cv::xflow::surf {
 namespace {
 
-Program detectProgram(int depth)
+Program detectProgram(const Device& device, int depth)
 {
-    return {
-        "surf_detect",
-        BuildOptions().define("DXY_WEIGHT", DXY_WEIGHT).define("GREY", depth == CV_8U ? "uchar" : "float")};
+    return {"surf_detect", BuildOptions()
+                               .define("DXY_WEIGHT", DXY_WEIGHT)
+                               .define("IS_GPU", static_cast<int>(device.limits().isGpu))
+                               .define("GREY", depth == CV_8U ? "uchar" : "float")};
 }
 
 const Program& describeProgram()
@@ -41,33 +44,44 @@ constexpr int BLOB_WORDS = sizeof(Blob) / sizeof(int);
 void OpenCLStages::integrate(const UMat& grey, Field& integral) const
 {
     device.create(integral, grey.size() + Size(1, 1), CV_32SC1);
-    const Program program = detectProgram(grey.depth());
+    const Program program = detectProgram(device, grey.depth());
     device.launch(program, "sumRows", {Size(1, integral.rows), Size(256, 1)}, reads(grey), writes(integral));
     device.launch(program, "sumColumns", {Size(divUp(integral.cols, 8), 1), Size(8, 32)}, writes(integral));
 }
 
 std::vector<Blob> OpenCLStages::detect(const Field& integral, const Detection& detection)
 {
-    const Program program = detectProgram(CV_8U);
-    device.create(count, Size(1, 1), CV_32SC1);
+    const Program program = detectProgram(device, CV_8U);
     int tiles = 0;
     for (int octave = 0; octave < detection.octaves; octave++)
         tiles += ((integral.cols >> octave) / 30 + 1) * ((integral.rows >> octave) / 30 + 1);
-    int found = std::max(blobs.rows, static_cast<int>(integral.total() / 100) + 1);
+    std::vector<Blob> rows;
+    const auto fetchUpTo = [&](int end) {
+        const int first = static_cast<int>(rows.size());
+        rows.resize(end);
+        if (first < end)
+            device.download(blobs.rowRange(first, end), Mat(end - first, BLOB_WORDS, CV_32SC1, &rows[first]));
+    };
+    int found = std::max(blobs.rows - 1, static_cast<int>(integral.total() / 100));
     // A search that finds more than there is room for still counts them, and is run again.
     do
     {
-        device.create(blobs, Size(BLOB_WORDS, found), CV_32SC1);
-        device.launch(program, "clearCount", {Size(1, 1), Size(1, 1)}, writes(count));
+        device.create(blobs, Size(BLOB_WORDS, 1 + found), CV_32SC1);
+        device.launch(program, "clearCount", {Size(1, 1), Size(1, 1)}, writes(blobs));
         device.launch(program, "detect", {Size(tiles, 1), Size(32, 8)}, reads(integral), detection.octaves,
-                      detection.layers, detection.threshold, writes(count), writes(blobs));
-        device.download(count, Mat(1, 1, CV_32SC1, &found));
-    } while (found > blobs.rows);
+                      detection.layers, detection.threshold, writes(blobs));
+        device.flush();
+        // Frames of a video have about as many blobs each, so one read-back mostly brings them all.
+        rows.clear();
+        fetchUpTo(std::min(1 + lastFound + lastFound / 8, blobs.rows));
+        std::memcpy(&found, rows.data(), sizeof(found));
+    } while (found >= blobs.rows);
 
-    std::vector<Blob> result(found);
-    if (found > 0)
-        device.download(blobs.rowRange(0, found), Mat(found, BLOB_WORDS, CV_32SC1, result.data()));
-    return result;
+    lastFound = found;
+    fetchUpTo(1 + found);
+    rows.front() = rows.back();
+    rows.pop_back();
+    return rows;
 }
 
 void OpenCLStages::describe(const Field& integral, std::vector<KeyPoint>& keypoints, bool upright,
