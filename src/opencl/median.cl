@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 // Median filters of a flow, seen as one channel; warping/median.simd.hpp explains the networks.
-// A work-item filters ITEM_ROWS pixels of one column and component.
+// A work-item filters one component of BLOCK_W x BLOCK_H pixels; BLOCK_W is 2, and BLOCK_H even.
 
 void order(float* values, int low, int high)
 {
@@ -9,24 +9,30 @@ void order(float* values, int low, int high)
     values[low] = least;
 }
 
-// `count` neighbours of the same component, sorted.
-void sortRow(IMAGE(const float, flow), int x, int y, int count, float* values)
+// `count` neighbours of the same component around each column of the block, sorted. The columns share all but
+// one.
+void sortRow(IMAGE(const float, flow), int x, int y, int count, float values[BLOCK_W][5])
 {
     __global const float* row = ROW(flow, clamp(y, 0, ROWS(flow) - 1));
+#define NEIGHBOUR(i) row[clamp(x + 2 * ((i)-count / 2), x % 2, COLS(flow) - 2 + x % 2)]
+    float common[4];
     UNROLL
-    for (int i = 0; i < 5; i++)
+    for (int i = 0; i < 4; i++)
+        common[i] = i < count - 1 ? NEIGHBOUR(i + 1) : 0;
+    order(common, 0, 1);
+    if (count == 5)
+        order(common, 2, 3), order(common, 0, 2), order(common, 1, 3), order(common, 1, 2);
+    EACH_COLUMN
     {
-        if (i < count)
-            values[i] = row[clamp(x + 2 * (i - count / 2), x % 2, COLS(flow) - 2 + x % 2)];
+        values[c][0] = NEIGHBOUR(c * count);
+        UNROLL
+        for (int i = 0; i < 4; i++)
+        {
+            values[c][i + 1] = common[i];
+            if (i < count - 1)
+                order(values[c], i, i + 1);
+        }
     }
-    order(values, 0, 1);
-    if (count == 3)
-    {
-        order(values, 1, 2), order(values, 0, 1);
-        return;
-    }
-    order(values, 3, 4), order(values, 2, 4), order(values, 2, 3), order(values, 0, 3);
-    order(values, 0, 2), order(values, 1, 4), order(values, 1, 3), order(values, 1, 2);
 }
 
 // Batcher's odd-even merge of two runs of `span`, of which the `count` values at the join exist.
@@ -60,46 +66,56 @@ float medianOf(const float* twenty, const float* five)
     return result;
 }
 
-__kernel void medianOfNine(IMAGE(const float, flow), IMAGE(float, filtered))
+// Declares the block's x and top, and ends the work-items that have nothing to do.
+#define EACH_BLOCK                                                                                           \
+    const int x = get_global_id(0) / 2 * 2 * BLOCK_W + get_global_id(0) % 2,                                 \
+              top = get_global_id(1) * BLOCK_H;                                                              \
+    if (x >= COLS(flow) || top >= ROWS(flow) || (COLS(gate) > 0 && AT(gate, 0, 0) < OPEN_GATE))              \
+    return
+
+void put(IMAGE(float, filtered), int x, int y, float value)
 {
-    const int x = get_global_id(0), top = get_global_id(1) * ITEM_ROWS;
-    if (x >= COLS(flow))
-        return;
-    float rows[ITEM_ROWS + 2][5];
+    if (x < COLS(filtered) && y < ROWS(filtered))
+        AT(filtered, x, y) = value;
+}
+
+__kernel void medianOfNine(IMAGE(const float, flow), IMAGE(const uint, gate), IMAGE(float, filtered))
+{
+    EACH_BLOCK;
+    float rows[BLOCK_H + 2][BLOCK_W][5];
     UNROLL
-    for (int r = 0; r < ITEM_ROWS + 2; r++)
+    for (int r = 0; r < BLOCK_H + 2; r++)
         sortRow(PASS(flow), x, top + r - 1, 3, rows[r]);
-    UNROLL
-    for (int r = 0; r < ITEM_ROWS; r++)
+    EACH_ROW EACH_COLUMN
     {
-        const float *a = rows[r], *b = rows[r + 1], *c = rows[r + 2];
-        const float low = fmax(fmax(a[0], b[0]), c[0]), middle = MEDIAN3(a[1], b[1], c[1]),
-                    high = fmin(fmin(a[2], b[2]), c[2]);
-        if (top + r < ROWS(flow))
-            AT(filtered, x, top + r) = MEDIAN3(low, middle, high);
+        const float *above = rows[r][c], *own = rows[r + 1][c], *below = rows[r + 2][c];
+        const float low = fmax(fmax(above[0], own[0]), below[0]),
+                    middle = MEDIAN3(above[1], own[1], below[1]),
+                    high = fmin(fmin(above[2], own[2]), below[2]);
+        put(PASS(filtered), x + 2 * c, top + r, MEDIAN3(low, middle, high));
     }
 }
 
-__kernel void medianOfTwentyFive(IMAGE(const float, flow), IMAGE(float, filtered))
+__kernel void medianOfTwentyFive(IMAGE(const float, flow), IMAGE(const uint, gate), IMAGE(float, filtered))
 {
-    const int x = get_global_id(0), top = get_global_id(1) * ITEM_ROWS;
-    if (x >= COLS(flow) || top >= ROWS(flow))
-        return;
-    float rows[ITEM_ROWS + 4][5], pairs[ITEM_ROWS / 2 + 1][10];
+    EACH_BLOCK;
+    float rows[BLOCK_H + 4][BLOCK_W][5];
     UNROLL
-    for (int r = 0; r < ITEM_ROWS + 4; r++)
+    for (int r = 0; r < BLOCK_H + 4; r++)
         sortRow(PASS(flow), x, top + r - 2, 5, rows[r]);
-    UNROLL
-    for (int i = 0; i <= ITEM_ROWS / 2; i++)
-        mergeFives(rows[2 * i + 1], rows[2 * i + 2], pairs[i]);
-    UNROLL
-    for (int r = 0; r < ITEM_ROWS; r += 2)
+    EACH_COLUMN
     {
-        float shared[20];
-        mergeTens(pairs[r / 2], pairs[r / 2 + 1], shared);
-        if (top + r < ROWS(flow))
-            AT(filtered, x, top + r) = medianOf(shared, rows[r]);
-        if (top + r + 1 < ROWS(flow))
-            AT(filtered, x, top + r + 1) = medianOf(shared, rows[r + 5]);
+        float pairs[BLOCK_H / 2 + 1][10];
+        UNROLL
+        for (int i = 0; i <= BLOCK_H / 2; i++)
+            mergeFives(rows[2 * i + 1][c], rows[2 * i + 2][c], pairs[i]);
+        UNROLL
+        for (int r = 0; r < BLOCK_H; r += 2)
+        {
+            float shared[20];
+            mergeTens(pairs[r / 2], pairs[r / 2 + 1], shared);
+            put(PASS(filtered), x + 2 * c, top + r, medianOf(shared, rows[r][c]));
+            put(PASS(filtered), x + 2 * c, top + r + 1, medianOf(shared, rows[r + 5][c]));
+        }
     }
 }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
-// A round of TV-L1 iterations in one launch. A group works on a TILE x TILE square, whose HALO the iterations
-// use up. A work-item keeps BLOCK_W x BLOCK_H pixels in registers, and trades their edges with its
-// neighbours.
+// A round of TV-L1 iterations in one launch. A group takes one tile after another, whose HALO the iterations
+// use up. Each of its GROUP_W x GROUP_H work-items keeps BLOCK_W x BLOCK_H pixels in registers, and trades
+// their edges with its neighbours.
 
 // The unknowns of a pixel. A float3 would take four floats of local memory.
 #if HAS_LIGHTING
@@ -22,13 +22,63 @@ typedef float2 Storage;
 #define TOTAL(value) (value.x + value.y)
 #endif
 
+#define INLINE static inline __attribute__((always_inline))
+
+// Only a GPU gains by the unrolling, and PoCL is slow to compile it.
+#if !IS_GPU
+#undef UNROLL
+#define UNROLL _Pragma("nounroll")
+#endif
+
+#define BLOCK_W 2
+#define GROUP_ITEMS (GROUP_W * GROUP_H)
+#define TILE_SIZE (int2)(GROUP_W * BLOCK_W, GROUP_H * BLOCK_H)
+
+// One slot of local memory serves an edge in both directions: an item writes only a slot that it was the last
+// to read. The slots on the rim of the tile stay zero.
+#define BELOW(c) ((c)*GROUP_ITEMS + GROUP_W + item)
+#define ABOVE(c) (BELOW(c) - GROUP_W)
+#define RIGHT(r) BELOW(BLOCK_W + (r))
+#define LEFT(r) (RIGHT(r) - 1)
+#define SLOTS ((BLOCK_W + BLOCK_H) * GROUP_ITEMS + GROUP_W)
+
+// ScaledRound of tvl1/stages_opencl.cpp.
 typedef struct
 {
     int iterations;
-    float dataStep, dualStep, theta, gamma;
-    int resetDuals;
-    float settledChange;
+    float scale, unscale, dataStep, valueStep, gamma, settledChange;
+    uint dualMask;
 } Round;
+
+// The value and the residual are multiplied by Round's scale, and the duals by DUAL_SCALE.
+typedef struct
+{
+    float4 term;
+    Value value, dualX, dualY;
+} Pixel;
+
+// Adding this rounds a float to a whole number in its low bits, several times as fast as a conversion.
+#define ROUNDER 0x1.8p23f
+
+uint packShorts(float low, float high)
+{
+    return (as_uint(low + ROUNDER) & 0xffff) | as_uint(high + ROUNDER) << 16;
+}
+
+// Only the bits in `mask` count.
+float2 unpackShorts(uint both, uint mask)
+{
+    return as_float2(((uint2)(both, both >> 16) & mask) ^ as_uint(ROUNDER + 0x8000)) - (ROUNDER + 0x8000);
+}
+
+// Two pixels of eight bytes. If rows are aligned, one access moves both, which saves an eighth of a round.
+#if IS_ALIGNED
+#define LOAD_PAIR(name, x, y) (*(__global const uint4*)&AT(name, x, y))
+#define STORE_PAIR(name, x, y, left, right) *(__global uint4*)&AT(name, x, y) = (uint4)(left, right)
+#else
+#define LOAD_PAIR(name, x, y) (uint4)(AT(name, x, y), AT(name, x + 1, y))
+#define STORE_PAIR(name, x, y, left, right) AT(name, x, y) = left, AT(name, x + 1, y) = right
+#endif
 
 // 1 / (1 + root). Roots and reciprocals are the bottleneck, so u and v share one.
 Value inverseScale(Value squares)
@@ -41,14 +91,140 @@ Value inverseScale(Value squares)
 #endif
 }
 
-Value stepValue(Value value, Value divergence, float4 term, Round round)
+// Where a block lies in its tile and in the image. `last` is the image's last pixel and `measured` the area
+// whose change counts, both from the block's first pixel.
+typedef struct
 {
-    float residual = term.z + term.x * value.x + term.y * value.y;
+    int item;
+    bool hasLeft, hasRight, hasAbove, hasBelow;
+    int2 last;
+    int4 measured;
+} Place;
+
+Value nextValue(Pixel pixel, Value west, Value north, Round round)
+{
+    float residual = pixel.term.z + pixel.term.x * pixel.value.x + pixel.term.y * pixel.value.y;
 #if HAS_LIGHTING
-    residual += round.gamma * value.z;
+    residual += round.gamma * pixel.value.z;
 #endif
-    const float move = fmin(fmax(residual * term.w, -round.dataStep), round.dataStep);
-    return value + round.theta * divergence - move * SLOPE(term);
+    const float move = fmin(fmax(residual * pixel.term.w, -round.dataStep), round.dataStep);
+    // Summed from left to right, which an H100 runs faster than two differences.
+    const Value divergence = pixel.dualX - west + pixel.dualY - north;
+    return pixel.value + round.valueStep * divergence - move * SLOPE(pixel.term);
+}
+
+// One iteration. Returns the squared change.
+INLINE float stepBlock(Pixel block[BLOCK_H][BLOCK_W], __local Storage* slots, Place place, Round round)
+{
+    const int item = place.item;
+    if (place.hasRight)
+    {
+        EACH_ROW PUT(RIGHT(r), block[r][BLOCK_W - 1].dualX);
+    }
+    if (place.hasBelow)
+    {
+        EACH_COLUMN PUT(BELOW(c), block[BLOCK_H - 1][c].dualY);
+    }
+    SYNC;
+    float change = 0;
+    EACH_ROW EACH_COLUMN
+    {
+        const Value west = c > 0 ? block[r][max(c - 1, 0)].dualX : GET(LEFT(r));
+        const Value north = r > 0 ? block[max(r - 1, 0)][c].dualY : GET(ABOVE(c));
+        const Value next = nextValue(block[r][c], west, north, round), delta = next - block[r][c].value;
+        if (isWithin(place.measured, c, r))
+            change += TOTAL((delta * delta));
+        block[r][c].value = next;
+        if (c == 0 && place.hasLeft)
+            PUT(LEFT(r), next);
+        if (r == 0 && place.hasAbove)
+            PUT(ABOVE(c), next);
+    }
+    SYNC;
+    EACH_ROW EACH_COLUMN
+    {
+        const Value value = block[r][c].value;
+        const Value east = c < BLOCK_W - 1 ? block[r][min(c + 1, BLOCK_W - 1)].value : GET(RIGHT(r));
+        const Value south = r < BLOCK_H - 1 ? block[min(r + 1, BLOCK_H - 1)][c].value : GET(BELOW(c));
+        // No gradient past the last column and row.
+        const Value dx = c < place.last.x ? east - value : (Value)(0),
+                    dy = r < place.last.y ? south - value : (Value)(0);
+        const Value inverse = inverseScale(dx * dx + dy * dy);
+        block[r][c].dualX = (block[r][c].dualX + DUAL_SCALE * dx) * inverse;
+        block[r][c].dualY = (block[r][c].dualY + DUAL_SCALE * dy) * inverse;
+    }
+    return change;
+}
+
+// Returns the last iteration's squared change.
+INLINE float runRound(Pixel block[BLOCK_H][BLOCK_W], __local Storage* slots, Place place, Round round,
+                      bool isInner)
+{
+#if IS_GPU
+    // Constants take the checks out of most iterations. PoCL is too slow at compiling the copies.
+    if (isInner)
+    {
+        place.last = (int2)(BLOCK_W, BLOCK_H);
+        for (int i = 1; i < round.iterations; i++)
+            stepBlock(block, slots, place, round);
+        return stepBlock(block, slots, place, round);
+    }
+    for (int i = 1; i < round.iterations; i++)
+        stepBlock(block, slots, place, round);
+    return stepBlock(block, slots, place, round);
+#else
+    float change = 0;
+    for (int i = 0; i < round.iterations; i++)
+        change = stepBlock(block, slots, place, round);
+    return change;
+#endif
+}
+
+// `width` is 2, or 1 where the image has no second column.
+INLINE void loadBlock(IMAGE(const float4, terms), IMAGE(const uint2, flow), IMAGE(const uint2, duals),
+                      int2 first, int width, uint dualMask, Pixel block[BLOCK_H][BLOCK_W])
+{
+    EACH_ROW
+    {
+        const int x = width == 1 ? COLS(flow) - 1 : min(first.x, (COLS(flow) - 2) & ~1),
+                  y = min(first.y + r, ROWS(flow) - 1);
+        const uint4 values = width == 2 ? LOAD_PAIR(flow, x, y) : AT(flow, x, y).xyxy;
+        const uint4 packed = width == 2 ? LOAD_PAIR(duals, x, y) : AT(duals, x, y).xyxy;
+        EACH_COLUMN
+        {
+            const float2 ofU = unpackShorts(c == 0 ? packed.x : packed.z, dualMask),
+                         ofV = unpackShorts(c == 0 ? packed.y : packed.w, dualMask);
+            block[r][c].term = (&AT(terms, x, y))[min(c, width - 1)];
+            block[r][c].value.xy = as_float2(c == 0 ? values.xy : values.zw);
+            block[r][c].dualX.xy = (float2)(ofU.x, ofV.x);
+            block[r][c].dualY.xy = (float2)(ofU.y, ofV.y);
+        }
+    }
+}
+
+uint2 packDuals(Pixel pixel)
+{
+    return (uint2)(packShorts(pixel.dualX.x, pixel.dualY.x), packShorts(pixel.dualX.y, pixel.dualY.y));
+}
+
+// `own` counts from the block's first pixel.
+INLINE void storeBlock(Pixel block[BLOCK_H][BLOCK_W], int2 first, int width, int4 own, IMAGE(uint2, flow),
+                       IMAGE(uint2, duals))
+{
+    EACH_ROW
+    {
+        const int x = first.x, y = first.y + r;
+        const uint2 value = as_uint2(block[r][0].value.xy), packed = packDuals(block[r][0]);
+        if (r < own.y || r >= own.w)
+            continue;
+        if (width == 1)
+        {
+            AT(flow, x, y) = value, AT(duals, x, y) = packed;
+            continue;
+        }
+        STORE_PAIR(flow, x, y, value, as_uint2(block[r][1].value.xy));
+        STORE_PAIR(duals, x, y, packed, packDuals(block[r][1]));
+    }
 }
 
 // Whole numbers, so that the order in which groups finish does not matter.
@@ -57,130 +233,85 @@ void addToTally(__local float* sums, int item, float change, float limit, __glob
     SYNC;
     sums[item] = change;
     SYNC;
-    if (item < ITEMS_X)
+    if (item < GROUP_W)
     {
-        for (int row = 1; row < ITEMS_Y; row++)
-            change += sums[row * ITEMS_X + item];
+        for (int row = 1; row < GROUP_H; row++)
+            change += sums[row * GROUP_W + item];
         sums[item] = change;
     }
     SYNC;
     if (item > 0)
         return;
-    for (int column = 1; column < ITEMS_X; column++)
+    for (int column = 1; column < GROUP_W; column++)
         change += sums[column];
-    const uint share = convert_uint_rte(fmin(change / limit, 2.f) * (1 << 2 * TALLY_BITS));
-    atomic_add(tally, share >> TALLY_BITS);
-    atomic_add(tally + 1, share & ((1 << TALLY_BITS) - 1));
+    atomic_add(tally, convert_uint_rte(fmin(change / limit, 2.f) * OPEN_GATE));
 }
 
-bool hasSettled(__global const uint* tally)
+// `tally` indexes the round before (or is -1), this round, and the next. Duals that are reset are still read,
+// as a branch would hold up the other loads.
+__kernel GROUP(GROUP_W, GROUP_H) void iterate(IMAGE(const float4, terms), IMAGE(const uint2, flow),
+                                              IMAGE(const uint2, duals), IMAGE(const float, lighting),
+                                              IMAGE(const uint, lightingDuals), Round round,
+                                              IMAGE(uint2, nextFlow), IMAGE(uint2, nextDuals),
+                                              IMAGE(float, nextLighting), IMAGE(uint, nextLightingDuals),
+                                              IMAGE(uint, tallies), int4 tally, int2 tiles)
 {
-    return tally[0] + (tally[1] >> TALLY_BITS) < 1 << TALLY_BITS;
-}
-
-// `tally` indexes the round before (or is -1), this round, and the next.
-__kernel GROUP(ITEMS_X, ITEMS_Y) void iterate(IMAGE(const float4, terms), IMAGE(const float2, flow),
-                                              IMAGE(const float4, duals), IMAGE(const float, lighting),
-                                              IMAGE(const float2, lightingDuals), Round round,
-                                              IMAGE(float2, nextFlow), IMAGE(float4, nextDuals),
-                                              IMAGE(float, nextLighting), IMAGE(float2, nextLightingDuals),
-                                              IMAGE(uint, tallies), int4 tally)
-{
-    __local Storage slots[(BLOCK_W + BLOCK_H) * ITEMS * STORAGE_PER_VALUE];
-    const int itemX = get_local_id(0), itemY = get_local_id(1), item = itemY * ITEMS_X + itemX;
+    __local Storage slots[SLOTS * STORAGE_PER_VALUE];
+    const int itemX = get_local_id(0), itemY = get_local_id(1), item = itemY * GROUP_W + itemX;
     const bool isTested = round.settledChange > 0;
-    if (isTested && get_global_id(0) < 2 && get_global_id(1) == 0)
-        talliesData[2 * tally.z + itemX] = 0;
-    if (isTested && tally.x >= 0 && hasSettled(talliesData + 2 * tally.x))
+    if (isTested && get_group_id(0) == 0 && item == 0)
+        talliesData[tally.z] = 0;
+    if (isTested && tally.x >= 0 && talliesData[tally.x] < OPEN_GATE)
         return;
-
-    const int2 origin = tileOrigin((int2)(TILE), HALO);
-    const int2 first = origin + (int2)(itemX * BLOCK_W, itemY * BLOCK_H), last = SIZE(flow) - 1;
-    const int4 own = tileOwnArea(origin, (int2)(TILE), HALO, SIZE(flow));
-    float4 term[BLOCK_H][BLOCK_W];
-    Value value[BLOCK_H][BLOCK_W], dualX[BLOCK_H][BLOCK_W], dualY[BLOCK_H][BLOCK_W];
-    EACH_ROW EACH_COLUMN
-    {
-        const int x = min(first.x + c, last.x), y = min(first.y + r, last.y);
-        const float4 dual = round.resetDuals ? (float4)(0) : AT(duals, x, y);
-        term[r][c] = AT(terms, x, y);
-#if HAS_LIGHTING
-        const float2 third = round.resetDuals ? (float2)(0) : AT(lightingDuals, x, y);
-        value[r][c] = (float3)(AT(flow, x, y), AT(lighting, x, y));
-        dualX[r][c] = (float3)(dual.xz, third.x);
-        dualY[r][c] = (float3)(dual.yw, third.y);
-#else
-        value[r][c] = AT(flow, x, y);
-        dualX[r][c] = dual.xz;
-        dualY[r][c] = dual.yw;
-#endif
-    }
-    // No gradient past the last column and row.
-    float stepX[BLOCK_W], stepY[BLOCK_H];
-    EACH_COLUMN stepX[c] = first.x + c < last.x ? round.dualStep : 0;
-    EACH_ROW stepY[r] = first.y + r < last.y ? round.dualStep : 0;
-    // Rows of the halo drop out as soon as they can no longer reach the group's own.
-    const int lastIteration = round.iterations - max(own.y - (first.y + BLOCK_H), first.y - own.w);
+    for (int slot = item; slot < SLOTS; slot += GROUP_ITEMS)
+        PUT(slot, (Value)(0));
+    SYNC;
 
     float change = 0;
-    for (int iteration = 1; iteration <= round.iterations; iteration++)
+    for (int tile = get_group_id(0); tile < tiles.x * tiles.y; tile += get_num_groups(0))
     {
-        const bool isNeeded = iteration <= lastIteration;
-        if (isNeeded)
-        {
-            EACH_ROW PUT(EAST(r), dualX[r][BLOCK_W - 1]);
-            EACH_COLUMN PUT(SOUTH(c), dualY[BLOCK_H - 1][c]);
-        }
-        SYNC;
-#define STEP_VALUES(measure)                                                                                 \
-    EACH_ROW EACH_COLUMN                                                                                     \
-    {                                                                                                        \
-        const Value west = c > 0 ? dualX[r][max(c - 1, 0)] : itemX > 0 ? GET(WEST(r)) : (Value)(0);          \
-        const Value north = r > 0 ? dualY[max(r - 1, 0)][c] : itemY > 0 ? GET(NORTH(c)) : (Value)(0);        \
-        const Value next =                                                                                   \
-            stepValue(value[r][c], (dualX[r][c] - west) + (dualY[r][c] - north), term[r][c], round);         \
-        if (measure && isWithin(own, first.x + c, first.y + r))                                              \
-            change += TOTAL(((next - value[r][c]) * (next - value[r][c])));                                  \
-        value[r][c] = next;                                                                                  \
-        if (c == 0 && itemX > 0)                                                                             \
-            PUT(WEST(r), next);                                                                              \
-        if (r == 0 && itemY > 0)                                                                             \
-            PUT(NORTH(c), next);                                                                             \
-    }
-        if (isNeeded && isTested && iteration == round.iterations)
-        {
-            STEP_VALUES(true)
-        }
-        else if (isNeeded)
-        {
-            STEP_VALUES(false)
-        }
-        SYNC;
-        if (!isNeeded)
-            continue;
+        const int2 origin = (int2)(tile % tiles.x, tile / tiles.x) * (TILE_SIZE - 2 * HALO);
+        const int2 first = origin + (int2)(itemX * BLOCK_W, itemY * BLOCK_H), last = SIZE(flow) - 1 - first;
+        Pixel block[BLOCK_H][BLOCK_W];
+        if (last.x != 0 && COLS(flow) > 1)
+            loadBlock(PASS(terms), PASS(flow), PASS(duals), first, 2, round.dualMask, block);
+        else
+            loadBlock(PASS(terms), PASS(flow), PASS(duals), first, 1, round.dualMask, block);
+#if HAS_LIGHTING
         EACH_ROW EACH_COLUMN
         {
-            const Value east = c < BLOCK_W - 1 ? value[r][min(c + 1, BLOCK_W - 1)] : GET(EAST(r));
-            const Value south = r < BLOCK_H - 1 ? value[min(r + 1, BLOCK_H - 1)][c] : GET(SOUTH(c));
-            const Value dx = stepX[c] * (east - value[r][c]), dy = stepY[r] * (south - value[r][c]);
-            const Value inverse = inverseScale(dx * dx + dy * dy);
-            dualX[r][c] = (dualX[r][c] + dx) * inverse;
-            dualY[r][c] = (dualY[r][c] + dy) * inverse;
+            const int2 at = first + min((int2)(c, r), last);
+            const float2 dual = unpackShorts(AT(lightingDuals, at.x, at.y), round.dualMask);
+            block[r][c].value.z = AT(lighting, at.x, at.y);
+            block[r][c].dualX.z = dual.x;
+            block[r][c].dualY.z = dual.y;
         }
-    }
+#endif
 
-    EACH_ROW EACH_COLUMN
-    {
-        const int x = first.x + c, y = first.y + r;
-        if (!isWithin(own, x, y))
-            continue;
-        AT(nextFlow, x, y) = value[r][c].xy;
-        AT(nextDuals, x, y) = (float4)(dualX[r][c].x, dualY[r][c].x, dualX[r][c].y, dualY[r][c].y);
+        EACH_ROW EACH_COLUMN block[r][c].value *= round.scale, block[r][c].term.z *= round.scale;
+        const int4 own = tileOwnArea(origin, TILE_SIZE, HALO, SIZE(flow)) - first.xyxy;
+        const Place place = {item, itemX != 0, itemX != GROUP_W - 1, itemY != 0, itemY != GROUP_H - 1,
+                             last, own};
+        const int2 end = origin + TILE_SIZE;
+        change += runRound(block, slots, place, round, end.x < COLS(flow) && end.y < ROWS(flow));
+        EACH_ROW EACH_COLUMN block[r][c].value *= round.unscale;
+
+        if (own.x <= 0 && own.z > 1)
+            storeBlock(block, first, 2, own, PASS(nextFlow), PASS(nextDuals));
+        else if (own.x <= 0 && own.z == 1)
+            storeBlock(block, first, 1, own, PASS(nextFlow), PASS(nextDuals));
 #if HAS_LIGHTING
-        AT(nextLighting, x, y) = value[r][c].z;
-        AT(nextLightingDuals, x, y) = (float2)(dualX[r][c].z, dualY[r][c].z);
+        EACH_ROW EACH_COLUMN
+        {
+            if (!isWithin(own, c, r))
+                continue;
+            AT(nextLighting, first.x + c, first.y + r) = block[r][c].value.z;
+            AT(nextLightingDuals, first.x + c, first.y + r) =
+                packShorts(block[r][c].dualX.z, block[r][c].dualY.z);
+        }
 #endif
     }
     if (isTested)
-        addToTally((__local float*)slots, item, change, round.settledChange, talliesData + 2 * tally.y);
+        addToTally((__local float*)slots, item, change * round.unscale * round.unscale, round.settledChange,
+                   talliesData + tally.y);
 }

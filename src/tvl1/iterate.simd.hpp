@@ -15,7 +15,33 @@ void iterate(const Planes& terms, const Planes& flow, const Duals<Planes>& duals
 #ifndef CV_CPU_OPTIMIZATION_DECLARATIONS_ONLY
 namespace {
 
-//! COMPONENTS is 2, or 3 with the lighting.
+void widenRow(const short* from, float* to, int count)
+{
+    for (int x = 0; x < count; x += LANES)
+        v_store(to + x, v_cvt_f32(vx_load_expand(from + x)));
+}
+
+void roundRow(const float* from, short* to, int count)
+{
+    for (int x = 0; x < count; x += LANES)
+        v_pack_store(to + x, v_round(vx_load(from + x)));
+}
+
+//! A row of floats or shorts to bring into the cache.
+class Upcoming
+{
+public:
+    Upcoming(const Mat& plane, int x, int y)
+        : pixelSize(plane.step[1]), first(plane.data + y * plane.step[0] + x * pixelSize)
+    {}
+    void fetch(int x) const { prefetch(first + x * pixelSize); }
+
+private:
+    size_t pixelSize;
+    const uchar* first;
+};
+
+//! COMPONENTS is 2, or 3 with the lighting. The duals stay multiplied by DUAL_SCALE.
 template <int COMPONENTS>
 class Pipeline
 {
@@ -28,14 +54,14 @@ public:
     void run(const Planes& flow, const Duals<Planes>& duals, const Planes& nextFlow,
              const Duals<Planes>& nextDuals, float* changes)
     {
-        Plane<float> sources[FIELDS], results[TERMS];
+        const Mat *sources[FIELDS], *results[TERMS];
         for (int field = 0; field < FIELDS; field++)
         {
             // Duals that are reset may not exist yet.
-            sources[field] = field >= TERMS ? terms.plane(field - TERMS)
-                                            : planeOf(isReset(field) ? 0 : field, flow, duals);
+            sources[field] = field >= TERMS ? &terms.mat(field - TERMS)
+                                            : &planeOf(isReset(field) ? 0 : field, flow, duals);
             if (field < TERMS)
-                results[field] = planeOf(field, nextFlow, nextDuals);
+                results[field] = &planeOf(field, nextFlow, nextDuals);
         }
         const int end = area.y + area.height, tileEnd = tile.y + tile.height;
         for (int front = area.y; front < tileEnd + round.iterations; front++)
@@ -49,9 +75,9 @@ public:
                 if (y < std::max(area.y, tile.y - reach) || y > end)
                     continue;
                 const int field = iteration % FIELDS;
-                const float* toRead = sources[field][std::min(front + 1, end - 1)] + area.x;
-                const float* toWrite =
-                    results[field % TERMS][std::max(front - round.iterations, tile.y)] + area.x;
+                const Upcoming toRead(*sources[field], area.x, std::min(front + 1, end - 1));
+                const Upcoming toWrite(*results[field % TERMS], area.x,
+                                       std::max(front - round.iterations, tile.y));
                 if (reach == 0 && round.settledChange > 0 && y < tileEnd)
                     changes[y] = stepValues<true>(y, toWrite);
                 else if (y < end)
@@ -74,48 +100,57 @@ private:
     //! The row above the area is a spare one, whose duals stay zero.
     float* rowAt(int y) const { return ring[0] + (y < area.y ? RING : y % RING) * (FIELDS * STRIDE); }
 
-    static Plane<float> planeOf(int field, const Planes& flow, const Duals<Planes>& duals)
+    static const Mat& planeOf(int field, const Planes& flow, const Duals<Planes>& duals)
     {
         const int component = field / 3, part = field % 3;
         if (component == 2)
-            return part == 0 ? duals.lighting.plane() : duals.ofLighting.plane(part - 1);
-        return part == 0 ? flow.plane(component) : duals.ofFlow.plane(2 * component + part - 1);
+            return part == 0 ? duals.lighting.mat() : duals.ofLighting.mat(part - 1);
+        return part == 0 ? flow.mat(component) : duals.ofFlow.mat(2 * component + part - 1);
     }
 
-    bool isReset(int field) const { return field < TERMS && field % 3 != 0 && round.resetDuals != 0; }
+    static bool isDual(int field) { return field < TERMS && field % 3 != 0; }
+    bool isReset(int field) const { return isDual(field) && round.resetDuals != 0; }
 
-    void loadRow(int y, const Plane<float>* sources) const
+    void loadRow(int y, const Mat* const* sources) const
     {
         for (int field = 0; field < FIELDS; field++)
         {
             float* row = rowAt(y) + field * STRIDE;
             if (isReset(field))
                 std::memset(row, 0, area.width * sizeof(float));
+            else if (isDual(field))
+                widenRow(Plane<short>(*sources[field])[y] + area.x, row, area.width);
             else
-                copyRow(sources[field][y] + area.x, row, area.width);
+                copyRow(Plane<float>(*sources[field])[y] + area.x, row, area.width);
             v_store(row + area.width, splat(0));
         }
     }
 
-    void storeRow(int y, const Plane<float>* results) const
+    void storeRow(int y, const Mat* const* results) const
     {
         for (int field = 0; field < TERMS; field++)
-            copyRow(rowAt(y) + field * STRIDE + tile.x - area.x, results[field][y] + tile.x, tile.width);
+        {
+            const float* row = rowAt(y) + field * STRIDE + tile.x - area.x;
+            if (isDual(field))
+                roundRow(row, Plane<short>(*results[field])[y] + tile.x, tile.width);
+            else
+                copyRow(row, Plane<float>(*results[field])[y] + tile.x, tile.width);
+        }
     }
 
     //! Both steps also fetch a row that is needed `soon`.
     template <bool MEASURE>
-    float stepValues(int y, const float* soon) const
+    float stepValues(int y, Upcoming soon) const
     {
         float* here = rowAt(y);
         const float* above = rowAt(y - 1);
-        const v_float32 theta = splat(round.theta), gamma = splat(round.gamma);
+        const v_float32 theta = splat(round.theta / DUAL_SCALE), gamma = splat(round.gamma);
         const v_float32 dataStep = splat(round.dataStep), backStep = splat(-round.dataStep);
         v_float32 change = splat(0);
         const int width = area.width;
         for (int x = 0; x < width; x += LANES)
         {
-            prefetch(soon + x);
+            soon.fetch(x);
             const auto load = [&](const float* row, int field, int dx = 0) {
                 return vx_load(row + field * STRIDE + x + dx);
             };
@@ -145,12 +180,13 @@ private:
     }
 
     //! A loop of its own: joined to the other, its chain of latencies is too long to overlap.
-    void stepDuals(float* here, const float* below, const float* soon) const
+    void stepDuals(float* here, const float* below, Upcoming soon) const
     {
-        const v_float32 one = splat(1), dualStep = splat(round.dualStep);
+        const v_float32 one = splat(1), dualStep = splat(round.dualStep),
+                        scaledStep = splat(round.dualStep * DUAL_SCALE);
         for (int x = 0, width = area.width; x < width; x += LANES)
         {
-            prefetch(soon + x);
+            soon.fetch(x);
             v_float32 dx[COMPONENTS], dy[COMPONENTS], scales[COMPONENTS];
             XFLOW_UNROLL
             for (int i = 0; i < COMPONENTS; i++)
@@ -167,8 +203,8 @@ private:
             {
                 const v_float32 inverse = i < 2 ? shared * scales[1 - i] : one / scales[i];
                 float* dual = here + (3 * i + 1) * STRIDE + x;
-                v_store(dual, v_fma(dx[i], dualStep, vx_load(dual)) * inverse);
-                v_store(dual + STRIDE, v_fma(dy[i], dualStep, vx_load(dual + STRIDE)) * inverse);
+                v_store(dual, v_fma(dx[i], scaledStep, vx_load(dual)) * inverse);
+                v_store(dual + STRIDE, v_fma(dy[i], scaledStep, vx_load(dual + STRIDE)) * inverse);
             }
         }
     }

@@ -9,6 +9,10 @@ namespace cv::xflow::tvl1 {
 //! Keeps the step finite where the gradient is zero.
 constexpr float SOFTENING = 1e-10f;
 
+//! Duals lie within -1..1. Between rounds they are 16-bit multiples of the inverse of this, as memory is the
+//! bottleneck.
+constexpr int DUAL_SCALE = 32767;
+
 //! Up to warping::ROUND iterations. All members are 32 bits wide, for the kernel.
 struct Round
 {

@@ -12,14 +12,15 @@ namespace cv::xflow::tvl1 {
 class CpuStages : public warping::CpuStages
 {
 public:
-    //! How many rounds to start before asking for their verdict.
-    static constexpr int ROUNDS_AHEAD = 1;
+    //! The most rounds to start before asking for their verdict.
+    static constexpr int MAX_ROUNDS_AHEAD = 1;
 
     using warping::CpuStages::CpuStages;
 
     //! Does nothing if an earlier round since the last verdict has settled.
     void iterate(const Field& terms, const Field& flow, const Duals<Field>& duals, const Round& round,
                  Field& nextFlow, Duals<Field>& nextDuals);
+    void medianUnlessSettled(const Field& flow, int side, Field& filtered) const;
     //! Which of the tested rounds since the last verdict settled, or NOT_SETTLED.
     int takeVerdict();
 
@@ -32,21 +33,22 @@ private:
 class OpenCLStages : public warping::OpenCLStages
 {
 public:
-    //! A round that finds its predecessor settled costs a tenth of a read-back.
-    static constexpr int ROUNDS_AHEAD = 4;
+    static constexpr int MAX_ROUNDS_AHEAD = 30;
 
     using warping::OpenCLStages::OpenCLStages;
 
     void iterate(const Field& terms, const Field& flow, const Duals<Field>& duals, const Round& round,
                  Field& nextFlow, Duals<Field>& nextDuals);
+    void medianUnlessSettled(const Field& flow, int side, Field& filtered) const;
     int takeVerdict();
 
 private:
-    static constexpr int TALLIES = 2 * ROUNDS_AHEAD;
-    static constexpr int TALLY_BITS = 12;
+    static constexpr int TALLIES = MAX_ROUNDS_AHEAD + 2;
 
-    /** A ring with each round's change over the limit, in fixed point: the sums of the groups' high and low
-    TALLY_BITS, which cannot overflow. A round also clears the next one's tally. */
+    int tallyIndex(int round) const { return (firstTally + round) % TALLIES; }
+
+    //! A ring with each round's change, in units that make the limit OPEN_GATE. A round clears the next
+    //! one's.
     UMat tallies;
     int firstTally = 0, rounds = 0;
 };
@@ -55,11 +57,11 @@ private:
 template <typename Stages, typename Field>
 void allocateDuals(const Stages& stages, Size size, bool hasLighting, Duals<Field>& duals)
 {
-    stages.allocate(duals.ofFlow, size, 4);
+    stages.allocate(duals.ofFlow, size, 4, CV_16S);
     if (!hasLighting)
         return;
     stages.allocate(duals.lighting, size, 1);
-    stages.allocate(duals.ofLighting, size, 2);
+    stages.allocate(duals.ofLighting, size, 2, CV_16S);
 }
 
 } // namespace cv::xflow::tvl1

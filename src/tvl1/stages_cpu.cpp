@@ -35,6 +35,12 @@ void CpuStages::iterate(const Field& terms, const Field& flow, const Duals<Field
     rounds++;
 }
 
+void CpuStages::medianUnlessSettled(const Field& flow, int side, Field& filtered) const
+{
+    if (settledRound == NOT_SETTLED)
+        median(flow, side, filtered);
+}
+
 int CpuStages::takeVerdict()
 {
     rounds = 0;

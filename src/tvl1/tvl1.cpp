@@ -7,6 +7,7 @@
 #include "tvl1/stages.hpp"
 #include "warping/driver.hpp"
 
+#include <tuple>
 #include <utility>
 
 namespace cv::xflow {
@@ -19,6 +20,9 @@ constexpr warping::Scheme SCHEMES[] = {
     {{0.5f, 0, -0.75f, 0, 1, 0}, 16, true, false, 0},
     {{0.5f, 0, -0.5f, 0, 0, 0}, 16, false, false, 0},
 };
+
+//! How many more rounds to start when a warp has not settled as soon as expected.
+constexpr int EXTRA_ROUNDS = 3;
 
 struct Params : warping::Params
 {
@@ -110,57 +114,71 @@ private:
     {
         // The programs that the other presets follow filter first, and so end on an unfiltered flow.
         const bool filterLast = params.scheme == TVL1Flow::PRESET_DEFAULT;
-        bool isSettled = false;
-        for (int outer = 0; outer < params.outerIterations && !isSettled; outer++)
-        {
-            if (!filterLast)
-                this->filterFlow();
-            for (int done = 0; done < params.innerIterations && !isSettled;
-                 done += Stages::ROUNDS_AHEAD * warping::ROUND)
-                isSettled =
-                    runRounds(std::min(params.innerIterations - done, Stages::ROUNDS_AHEAD * warping::ROUND));
-            if (filterLast)
-                this->filterFlow();
-        }
+        if (!filterLast)
+            this->filterFlow();
+        runRounds();
+        if (filterLast)
+            this->filterFlow();
     }
 
-    //! Returns whether the flow settled.
-    bool runRounds(int iterations)
+    Round wholeRound()
     {
-        Round round = {0,
-                       static_cast<float>(params.lambda * params.theta),
-                       static_cast<float>(params.tau / params.theta),
-                       static_cast<float>(params.theta),
-                       static_cast<float>(params.gamma),
-                       0,
-                       static_cast<float>(params.epsilon * params.epsilon * flow.current().size().area())};
+        const auto limit = static_cast<float>(params.epsilon * params.epsilon * flow.current().size().area());
         // The stages flush denormals, and must agree with this code on whether there is a test.
-        if (round.settledChange < FLT_MIN)
-            round.settledChange = 0;
-        const int rounds = divUp(iterations, warping::ROUND);
-        for (int i = 0; i < rounds; i++)
+        return {warping::ROUND,
+                static_cast<float>(params.lambda * params.theta),
+                static_cast<float>(params.tau / params.theta),
+                static_cast<float>(params.theta),
+                static_cast<float>(params.gamma),
+                0,
+                limit < FLT_MIN ? 0 : limit};
+    }
+
+    //! All the iterations of a warp, with a median between the outer ones, until the flow settles.
+    void runRounds()
+    {
+        Round round = wholeRound();
+        const int innerRounds = divUp(params.innerIterations, warping::ROUND);
+        const int64 rounds = int64(innerRounds) * params.outerIterations;
+        // Where each round that awaits its verdict leaves its results.
+        std::vector<std::pair<int, int>> pending;
+        for (int64 i = 0; i < rounds; i++)
         {
-            round.iterations = std::min(iterations - i * warping::ROUND, warping::ROUND);
+            const int done = static_cast<int>(i % innerRounds) * warping::ROUND;
+            if (i > 0 && done == 0 && params.medianSize > 1)
+            {
+                stages.medianUnlessSettled(flow.current(), params.medianSize, flow.next());
+                flow.flip();
+            }
+            round.iterations = std::min(params.innerIterations - done, warping::ROUND);
             round.resetDuals = std::exchange(resetDuals, false);
             stages.iterate(this->terms, flow.current(), duals.current(), round, flow.next(), duals.next());
-            flip();
+            flow.flip();
+            duals.flip();
+            if (round.settledChange == 0)
+                continue;
+            pending.emplace_back(flow.index, duals.index);
+            // A warp mostly takes as many rounds as the one before; a round too many is far cheaper than a
+            // read-back.
+            const bool isDue = i + 1 >= lastRounds && (i + 1 - lastRounds) % EXTRA_ROUNDS == 0;
+            if (!isDue && pending.size() < Stages::MAX_ROUNDS_AHEAD && i + 1 < rounds)
+                continue;
+            const int settled = stages.takeVerdict();
+            lastRounds = i + 1;
+            if (settled != NOT_SETTLED)
+            {
+                lastRounds -= static_cast<int>(pending.size()) - 1 - settled;
+                std::tie(flow.index, duals.index) = pending[settled];
+                return;
+            }
+            pending.clear();
         }
-        const int settled = round.settledChange > 0 ? stages.takeVerdict() : NOT_SETTLED;
-        // The rounds after it wrote nothing.
-        if (settled != NOT_SETTLED && (rounds - 1 - settled) % 2 == 1)
-            flip();
-        return settled != NOT_SETTLED;
-    }
-
-    void flip()
-    {
-        flow.flip();
-        duals.flip();
     }
 
     const Params& params;
     PingPong<Duals<typename Stages::Field>> duals;
     bool resetDuals = true;
+    int64 lastRounds = EXTRA_ROUNDS; //!< Changes when the host waits, and never the result.
 };
 
 class Impl final : public DenseFlowBase<TVL1Flow, Params, Engine, CpuStages, OpenCLStages>

@@ -21,9 +21,9 @@ public:
 
     explicit CpuStages(Isa instructionSet) : isa(instructionSet) {}
 
-    static void allocate(Field& field, Size size, int channels)
+    static void allocate(Field& field, Size size, int channels, int depth = CV_32F)
     {
-        field.create(size, channels, CV_32F, FIELD_BORDER);
+        field.create(size, channels, depth, FIELD_BORDER);
     }
     static void zero(Field& field, Size size, int channels);
     static void loadGrey(const Mat& grey, Field& image);
@@ -51,9 +51,9 @@ public:
 
     explicit OpenCLStages(Device& owner) : device(owner) {}
 
-    void allocate(Field& field, Size size, int channels) const
+    void allocate(Field& field, Size size, int channels, int depth = CV_32F) const
     {
-        device.reuse(field, size, CV_32FC(channels));
+        device.reuse(field, size, CV_MAKETYPE(depth, channels));
     }
     void zero(Field& field, Size size, int channels) const;
     void loadGrey(const UMat& grey, Field& image) const;
@@ -65,9 +65,12 @@ public:
     void makeTexels(const Field& image, const Sampling& sampling, Field& texels) const;
     void linearise(const Field& I0, const Field& texels, const Field& flow, const Sampling& sampling,
                    float softening, Field& terms) const;
-    void median(const Field& flow, int side, Field& filtered) const;
+    //! Writes nothing if `gate` holds a 32-bit count, and that is under OPEN_GATE when the kernel runs.
+    void median(const Field& flow, int side, Field& filtered, const UMat& gate = UMat()) const;
 
 protected:
+    static constexpr int OPEN_GATE = 1 << 20;
+
     Device& device;
 };
 

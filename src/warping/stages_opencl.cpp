@@ -74,14 +74,17 @@ void OpenCLStages::linearise(const Field& I0, const Field& texels, const Field& 
                   sampling, softening, writes(terms));
 }
 
-void OpenCLStages::median(const Field& flow, int side, Field& filtered) const
+void OpenCLStages::median(const Field& flow, int side, Field& filtered, const UMat& gate) const
 {
     allocate(filtered, flow.size(), 2);
-    // A work-item takes a short column of one component.
-    const int itemRows = 4;
-    device.launch({"median", BuildOptions().define("ITEM_ROWS", itemRows)},
-                  side == 3 ? "medianOfNine" : "medianOfTwentyFive",
-                  Grid::pixels(Size(2 * flow.cols, divUp(flow.rows, itemRows))), reads(flow.reshape(1)),
+    const Size block(2, 8), group(32, 4);
+    static const Program medians = {"median", BuildOptions()
+                                                  .define("BLOCK_W", block.width)
+                                                  .define("BLOCK_H", block.height)
+                                                  .define("OPEN_GATE", OPEN_GATE)};
+    const Size items(2 * divUp(flow.cols, block.width), divUp(flow.rows, block.height));
+    device.launch(medians, side == 3 ? "medianOfNine" : "medianOfTwentyFive",
+                  Grid::tiles(items, group, group), reads(flow.reshape(1)), reads(gate),
                   writes(filtered.reshape(1)));
 }
 
