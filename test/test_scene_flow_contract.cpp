@@ -69,12 +69,12 @@ TEST_P(SceneFlowContract, WorkingMemoryIsBoundedAndReused)
 {
     const Ptr<PDSceneFlow> method = createQuick();
     method->setIterations(1);
-    const Size size(640, 480);
-    const RgbdCase large = makeRgbdCase(size);
+    const Size size(320, 240); // The padding of rows weighs most on small frames.
+    const RgbdCase frames = makeRgbdCase(size);
     const ThreadsScope threads(2);
     Mat motion(size, CV_32FC3), flow(size, CV_32FC2);
     const auto calc = [&] {
-        method->calc(large.image0, large.depth0, large.image1, large.depth1, motion, flow);
+        method->calc(frames.image0, frames.depth0, frames.image1, frames.depth1, motion, flow);
     };
 
     const MemoryMeter meter;

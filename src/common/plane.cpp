@@ -59,12 +59,13 @@ void Planes::create(Size newSize, int newCount, int depth, int border)
     planes.clear();
     const int elementSize = CV_ELEM_SIZE1(depth);
     const int left = static_cast<int>(alignSize(border, CACHE_LINE / elementSize));
-    const int cols = paddedLength(left + newSize.width + border + 2 * CACHE_LINE / elementSize, elementSize);
+    // A row's slack runs on into the gap that aligns the next row, so a spare row follows the last.
+    const int cols = paddedLength(newSize.width + 2 * border + 2 * CACHE_LINE / elementSize, elementSize);
     const int rows = newSize.height + 2 * border;
-    if (storage.depth() != depth || storage.total() < static_cast<size_t>(rows) * newCount * cols)
+    if (storage.depth() != depth || storage.total() < (static_cast<size_t>(rows) * newCount + 1) * cols)
     {
         storage.release();
-        storage.create(rows * newCount, cols, depth);
+        storage.create(rows * newCount + 1, cols, depth);
         askForHugePages(storage);
         storage.setTo(0);
     }

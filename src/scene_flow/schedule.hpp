@@ -119,16 +119,25 @@ private:
         duals.flip();
     }
 
-    void solveLevel(int slot, int level, int iterations)
+    void linearise(int slot, int level)
     {
+        // The texels borrow two buffers that hold nothing between rounds, which saves 32 bytes a pixel.
+        Texels<Field> texels = {std::move(values.next()), std::move(duals.next().ofFlow)};
         const Level<Field>&first = pyramids[slot][level], &second = pyramids[1 - slot][level];
         stages.connect(second.depth, params.cameraAt(level), links);
         stages.makeTexels(second, links, texels);
         stages.connect(first.depth, params.cameraAt(level), links);
+        stages.linearise(first, texels, links, values.current(), static_cast<float>(params.mu),
+                         !params.isClassic(), terms);
+        values.next() = std::move(texels.image);
+        duals.next().ofFlow = std::move(texels.depth);
+    }
+
+    void solveLevel(int slot, int level, int iterations)
+    {
         for (int warp = 0; warp < params.warps; warp++)
         {
-            stages.linearise(first, texels, links, values.current(), static_cast<float>(params.mu),
-                             !params.isClassic(), terms);
+            linearise(slot, level);
             for (int done = 0, steps = iterations + 1; done < steps; done += ROUND)
             {
                 const Round round = {std::min(steps - done, ROUND), done == 0, done + ROUND >= steps,
@@ -151,7 +160,6 @@ private:
     const Ptr<DISFlow> opticalFlow = DISFlow::create(DISFlow::PRESET_MEDIUM);
     Image startingFlow;
     Field links;
-    Texels<Field> texels;
     Terms<Field> terms;
     PingPong<Field> values;
     PingPong<Duals<Field>> duals;
