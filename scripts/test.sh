@@ -28,4 +28,5 @@ for script in "$root"/test/cli/*.sh; do
     run_suite "test/cli/${script##*/}" bash "$script" "$build_dir/bin/xflow"
 done
 run_check "install and find_package" bash "$root/test/package/check.sh" "$build_dir"
+run_check "tables and plot" "$root/scripts/tables.sh" --test
 finish

@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "test_precomp.hpp"
 
+#include "common/cpu.hpp"
+#include "ocl/device.hpp"
 #include "opencv2/video.hpp"
 #include "support/flow_methods.hpp"
+#include "support/peers.hpp"
 
 namespace opencv_test {
 namespace {
@@ -63,6 +66,80 @@ TEST(DIS, EveryPatchSizeFollowsMotion)
             EXPECT_LT(evaluateFlow(flow, pair.truth).epe, 0.2) << "patch " << size << ", stride " << stride;
         }
     }
+}
+
+// The wide search would turn the least difference in rounding into another flow.
+TEST(DIS, BackendsGiveTheSameValues)
+{
+    const OpenCLScope on;
+    if (availableIsas().back() == Isa::Baseline && !checkHardwareSupport(CV_CPU_NEON))
+        throw SkipTestException("this processor has no fused multiply-add");
+    if (!Device().limits().canRoundExactly)
+        throw SkipTestException("this device cannot round divisions exactly");
+    const Rect part(100, 120, 301, 133);
+    const Mat first = readSample("rubberwhale1.png")(part),
+              second = readSample("rubberwhale2.png")(part + Point(17, -9));
+    for (int preset = DISFlow::PRESET_ULTRAFAST; preset <= DISFlow::PRESET_BEST; preset++)
+    {
+        const Ptr<DISFlow> dis = DISFlow::create(preset);
+        Mat onCpu;
+        UMat onDevice;
+        dis->calc(first, second, onCpu);
+        dis->calc(first, second, onDevice);
+        EXPECT_EQ(BACKEND_OPENCL, dis->getLastBackend());
+        EXPECT_EQ(0, cv::norm(onCpu, onDevice, NORM_INF)) << "preset " << preset;
+    }
+}
+
+//! A textured square that moves over a still background.
+FlowCase makeMovingSquare(int side, Point shift, int seed)
+{
+    const Rect square(70, 60, side, side);
+    const Mat1b background = makeTexture({320, 200}, seed), texture = makeTexture(square.size(), seed + 100);
+    FlowCase pair;
+    pair.frame0 = background.clone();
+    pair.frame1 = background.clone();
+    texture.copyTo(pair.frame0(square));
+    texture.copyTo(pair.frame1(square + shift));
+    pair.truth = Mat2f(background.size(), Vec2f());
+    pair.truth(square) = Scalar(shift.x, shift.y);
+    return pair;
+}
+
+TEST(DIS, BestFindsMostSmallObjectsThatMoveFar)
+{
+    const Ptr<DISFlow> dis = DISFlow::create(DISFlow::PRESET_BEST);
+    const auto countFound = [&] {
+        const Rect inner(82, 72, 8, 8);
+        int found = 0;
+        for (int i = 1; i <= 12; i++)
+        {
+            const FlowCase pair = makeMovingSquare(32, {44, 3 * i - 18}, i);
+            Mat flow;
+            dis->calc(pair.frame0, pair.frame1, flow);
+            found += evaluateFlow(flow(inner), pair.truth(inner)).epe < 1 ? 1 : 0;
+        }
+        return found;
+    };
+    EXPECT_GT(countFound(), 6);
+    dis->setUseWideSearch(false);
+    EXPECT_LT(countFound(), 3);
+}
+
+TEST(DIS, BestIsMoreAccurateThanDeepFlow)
+{
+    double logSum = 0;
+    const std::vector<FlowCase> cases = readFlowCases();
+    for (const FlowCase& pair : cases)
+    {
+        Mat ours, peer;
+        DISFlow::create(DISFlow::PRESET_BEST)->calc(pair.frame0, pair.frame1, ours);
+        openCVDeepFlow()->calc(pair.frame0, pair.frame1, peer);
+        const double ratio = evaluateFlow(ours, pair.truth).epe / evaluateFlow(peer, pair.truth).epe;
+        EXPECT_LE(ratio, 1.25) << pair.name;
+        logSum += std::log(ratio);
+    }
+    EXPECT_LE(std::exp(logSum / cases.size()), 0.85);
 }
 
 TEST(DIS, IsNoLessAccurateThanOpenCV)

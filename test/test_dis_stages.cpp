@@ -43,7 +43,7 @@ Mat3f makePatches(Size count, RNG& rng)
     return patches;
 }
 
-//! Calls `check` with 8x8 patches on every size of image, and with every size of patch on two.
+//! Calls `check` with the presets' patches on every size of image, and with every size of patch on two.
 template <typename Check>
 void forEachGrid(RNG& rng, const Check& check)
 {
@@ -56,7 +56,10 @@ void forEachGrid(RNG& rng, const Check& check)
     for (const bool extreme : {false, true})
     {
         for (const Size size : awkwardSizes())
+        {
             run(size, 8, extreme);
+            run(size, 6, extreme);
+        }
         for (int patchSize = MIN_PATCH; patchSize <= MAX_PATCH; patchSize++)
             run(extreme ? Size(13, 21) : Size(83, 47), patchSize, extreme);
     }
@@ -64,7 +67,14 @@ void forEachGrid(RNG& rng, const Check& check)
 
 SearchPass randomPass(const PatchGrid& grid, RNG& rng)
 {
-    return {grid, rng.uniform(0, 5), rng.uniform(0, 3) > 0, rng.uniform(0, 4) > 0, rng.uniform(0, 3)};
+    return {grid,
+            rng.uniform(0, 5),
+            rng.uniform(0, 3) > 0,
+            rng.uniform(0, 3),
+            rng.uniform(0, 9),
+            4 * rng.uniform(0, 3),
+            rng.uniform(0, 999),
+            0.03f * rng.uniform(0, 2)};
 }
 
 // The sums are exact, so only a vector that rounds to another 1/256 pixel, or a near tie, can differ.
@@ -94,6 +104,25 @@ STAGE_TEST(DISStages, Pyramid)
     }
 }
 
+STAGE_TEST(DISStages, AntialiasedPyramid)
+{
+    const auto stages = rig.template stages<CpuStages, OpenCLStages>();
+    for (const Size size : awkwardSizes())
+    {
+        for (const int type : {CV_8UC1, CV_32FC1})
+        {
+            SCOPED_TRACE(testing::Message() << size << " " << typeToString(type));
+            const Mat grey = randomImage(size, type, -20, 280, rng);
+            typename decltype(stages)::Pyramid pyramid;
+            const Range wanted(rng.uniform(0, 3), 4);
+            stages.buildAntialiasedPyramid(rig.image(grey), wanted, {6, 3}, pyramid);
+            const std::vector<Mat1s> expected = reference::antialiasedPyramid(grey, wanted);
+            for (int level = wanted.start; level < wanted.end; level++)
+                ASSERT_TRUE(hasSameBits(expected[level], rig.fetch(pyramid.levels[level]))) << level;
+        }
+    }
+}
+
 STAGE_TEST(DISStages, SearchFromCoarser)
 {
     const auto stages = rig.template stages<CpuStages, OpenCLStages>();
@@ -113,18 +142,36 @@ STAGE_TEST(DISStages, SearchFromCoarser)
     });
 }
 
+STAGE_TEST(DISStages, Propose)
+{
+    const auto stages = rig.template stages<CpuStages, OpenCLStages>();
+    for (const Size count : awkwardSizes())
+    {
+        const int stride = rng.uniform(1, 5);
+        Mat3f opposite = makePatches(count, rng);
+        opposite(0, 0)[2] = OUTSIDE_COST;
+        typename decltype(stages)::Field proposals;
+        stages.propose(rig.field(opposite), stride, proposals);
+        EXPECT_TRUE(hasSameBits(reference::propose(opposite, stride), rig.fetch(proposals))) << count;
+    }
+}
+
 STAGE_TEST(DISStages, SearchFromNeighbours)
 {
     const auto stages = rig.template stages<CpuStages, OpenCLStages>();
     forEachGrid(rng, [&](const Levels& levels, const PatchGrid& grid) {
         const SearchPass pass = randomPass(grid, rng);
         const Mat3f previous = makePatches(grid.countIn(levels.first.size()), rng);
+        const Mat1i proposals = rng.uniform(0, 2) > 0
+                                    ? reference::propose(makePatches(previous.size(), rng), grid.stride)
+                                    : Mat1i();
         typename decltype(stages)::Field patches;
         stages.searchFromNeighbours(rig.field(levels.first, grid.border()),
-                                    rig.field(levels.second, grid.border()), rig.field(previous), pass,
-                                    patches);
-        EXPECT_TRUE(isClose(reference::searchFromNeighbours(levels.first, levels.second, previous, pass),
-                            rig.fetch(patches, 3), SEARCH_TOLERANCE, SEARCH_OUTLIERS));
+                                    rig.field(levels.second, grid.border()), rig.field(previous),
+                                    rig.field(proposals), pass, patches);
+        EXPECT_TRUE(
+            isClose(reference::searchFromNeighbours(levels.first, levels.second, previous, proposals, pass),
+                    rig.fetch(patches, 3), SEARCH_TOLERANCE, SEARCH_OUTLIERS));
     });
 }
 
@@ -141,6 +188,64 @@ STAGE_TEST(DISStages, Densify)
     });
 }
 
+STAGE_TEST(DISStages, Snap)
+{
+    const auto stages = rig.template stages<CpuStages, OpenCLStages>();
+    std::vector<Size> sizes = awkwardSizes();
+    sizes.emplace_back(515, 61);
+    for (const Size size : sizes)
+    {
+        const int distance = rng.uniform(1, 7);
+        SCOPED_TRACE(testing::Message() << size << " distance " << distance);
+        const Levels levels = makeLevels(size, false, rng);
+        // Eighths of a pixel make every cost exact, and so every choice.
+        const Mat2f flow = Mat2f(Mat2i(makeVectors(size, rng) * 8)) / 8;
+        typename decltype(stages)::Field snapped;
+        stages.snap(rig.field(levels.first, 1), rig.field(levels.second, 1), rig.field(flow), distance,
+                    snapped);
+        EXPECT_TRUE(
+            hasSameBits(reference::snap(levels.first, levels.second, flow, distance), rig.fetch(snapped)));
+    }
+}
+
+STAGE_TEST(DISStages, Check)
+{
+    const auto stages = rig.template stages<CpuStages, OpenCLStages>();
+    for (const Size size : awkwardSizes())
+    {
+        const Mat2f flow = makeVectors(size, rng) / 3, opposite = makeVectors(size, rng) / 3;
+        typename decltype(stages)::Field doubt;
+        stages.check(rig.field(flow), rig.field(opposite), doubt);
+        EXPECT_LE(cv::norm(reference::check(flow, opposite), rig.fetch(doubt), NORM_INF), 1) << size;
+    }
+}
+
+STAGE_TEST(DISStages, Vote)
+{
+    const auto stages = rig.template stages<CpuStages, OpenCLStages>();
+    for (const Size size : awkwardSizes())
+    {
+        for (const bool isRefill : {false, true})
+        {
+            const int spacing = rng.uniform(1, 10);
+            SCOPED_TRACE(testing::Message()
+                         << size << " spacing " << spacing << (isRefill ? ", refill" : ""));
+            const Mat1s grey = makeLevels(size, rng.uniform(0, 4) == 0, rng).first;
+            const Mat2f flow = makeVectors(size, rng) * (rng.uniform(0, 4) == 0 ? 1e4 : 1);
+            const Mat1b doubt =
+                randomImage(size, CV_8UC1, 0, rng.uniform(0, 2) == 0 ? DOUBT_UNIT + 3 : MAX_DOUBT + 1, rng);
+            Mat1b expectedDoubt;
+            typename decltype(stages)::Field voted, newDoubt;
+            stages.vote(rig.field(grey, 1), rig.field(flow), rig.field(doubt), spacing, voted,
+                        isRefill ? &newDoubt : nullptr);
+            EXPECT_TRUE(
+                hasSameBits(reference::vote(grey, flow, doubt, spacing, isRefill ? &expectedDoubt : nullptr),
+                            rig.fetch(voted)));
+            EXPECT_TRUE(!isRefill || hasSameBits(expectedDoubt, rig.fetch(newDoubt)));
+        }
+    }
+}
+
 STAGE_TEST(DISStages, Refine)
 {
     const auto stages = rig.template stages<CpuStages, OpenCLStages>();
@@ -154,7 +259,7 @@ STAGE_TEST(DISStages, Refine)
             const Levels levels = makeLevels(size, extreme, rng);
             const Mat2f start = randomImage(size, CV_32FC2, -2, 2, rng);
             const RefineWeights weights = {rng.uniform(5.f, 40.f), rng.uniform(0.f, 10.f),
-                                           rng.uniform(0.f, 20.f)};
+                                           rng.uniform(0.f, 20.f), rng.uniform(0.f, 0.5f)};
             typename decltype(stages)::Field refined;
             stages.refine(rig.field(levels.first, 1), rig.field(levels.second, 1), rig.field(start), weights,
                           refined);

@@ -34,6 +34,7 @@ XFLOW_SIMD_OPERATOR(*, v_mul)
 XFLOW_SIMD_OPERATOR(/, v_div)
 XFLOW_SIMD_OPERATOR(&, v_and)
 XFLOW_SIMD_OPERATOR(|, v_or)
+XFLOW_SIMD_OPERATOR(^, v_xor)
 XFLOW_SIMD_OPERATOR(<, v_lt)
 XFLOW_SIMD_OPERATOR(<=, v_le)
 XFLOW_SIMD_OPERATOR(>, v_gt)
@@ -64,6 +65,11 @@ inline v_float32 clampLanes(const v_float32& value, const v_float32& low, const 
 inline v_float32 lerp(const v_float32& from, const v_float32& to, const v_float32& share)
 {
     return v_fma(to - from, share, from);
+}
+
+inline v_float32 negated(const v_float32& value)
+{
+    return v_reinterpret_as_f32(v_reinterpret_as_u32(value) ^ vx_setall_u32(0x80000000));
 }
 
 //! The hardware does not foresee many short runs of memory, as a stage that works down a column reads.

@@ -49,6 +49,7 @@ public:
           ringSize(grid.size <= STRIP ? STRIP : MAX_PATCH), ring(I0.cols + 2 * MAX_PATCH, 3 * ringSize)
     {}
 
+    template <int SIZE>
     void addRowOfPatches(const Planes& patches, int row)
     {
         const float* u = patches.plane(0)[row];
@@ -62,10 +63,7 @@ public:
             for (int i = phase; i < count; i += phases)
             {
                 const float weight = GREY_SCALE / (1 + cost[i] * (1.f / (GREY_SCALE * GREY_SCALE)));
-                if (grid.size == STRIP)
-                    addPatch<WidestRows, true>(i * grid.stride, top, u[i], v[i], weight);
-                else
-                    addPatch<OneRow, false>(i * grid.stride, top, u[i], v[i], weight);
+                addPatch<SIZE>(i * grid.stride, top, u[i], v[i], weight);
             }
         }
     }
@@ -99,10 +97,11 @@ private:
                         length << SUBPIXEL_BITS);
     }
 
-    template <typename Rows, bool IS_8X8>
+    template <int SIZE>
     void addPatch(int left, int top, float u, float v, float weight)
     {
-        const int size = IS_8X8 ? STRIP : grid.size;
+        using Rows = RowsOf<SIZE>;
+        const int size = SIZE == ANY_SIZE ? grid.size : SIZE;
         const int fixedX = fixedPosition(left, u, I1.cols), fixedY = fixedPosition(top, v, I1.rows);
         const ptrdiff_t step = ring.step();
         for (int strip = 0; strip < size; strip += STRIP)
@@ -118,7 +117,7 @@ private:
                 v_store(errors, v_max(v_reinterpret_as_s16(v_abs(difference)), Rows::all(GREY_SCALE)));
                 for (int i = 0; i < STRIP * Rows::ROWS; i += sizeof(StripFloats) / sizeof(float))
                 {
-                    float* sums = sumsOf(top + y + i / STRIP * 4) + left + strip + i % STRIP;
+                    float* sums = sumsOf(top + y + i / STRIP * (SIZE / 2)) + left + strip + i % STRIP;
                     const StripFloats share = loadStrip(weights + i % STRIP) / widen(errors + i);
                     v_store(sums, v_fma(share, stripOf(u), loadStrip(sums)));
                     v_store(sums + step, v_fma(share, stripOf(v), loadStrip(sums + step)));
@@ -144,7 +143,7 @@ void densify(const Planes& I0, const Planes& I1, const Planes& patches, const Pa
     for (int row = std::max(rows.start - grid.size + grid.stride, 0) / grid.stride;
          row <= lastRow && row * grid.stride < rows.end; row++)
     {
-        accumulator.addRowOfPatches(patches, row);
+        withPatchSize(grid.size, [&](auto size) { accumulator.addRowOfPatches<size>(patches, row); });
         const int top = row * grid.stride;
         for (int y = top; y < top + (row == lastRow ? grid.size : grid.stride); y++)
         {

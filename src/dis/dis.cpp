@@ -22,9 +22,20 @@ Params Params::preset(int preset)
         break;
     case DISFlow::PRESET_MEDIUM:
         params.finestScale = 1;
+        params.useAntialiasing = true;
+        break;
+    case DISFlow::PRESET_BEST:
+        params.finestScale = 0;
+        params.patchSize = 6;
+        params.patchStride = 3;
+        params.alpha = 40;
+        params.delta = 1;
+        params.edgeWeight = 0.2f;
+        params.useAntialiasing = params.useWideSearch = params.useEdgeSnapping = params.useConsistencyCheck =
+            true;
         break;
     default:
-        refuseValue("preset", preset, "PRESET_ULTRAFAST, PRESET_FAST or PRESET_MEDIUM");
+        refuseValue("preset", preset, "PRESET_ULTRAFAST, PRESET_FAST, PRESET_MEDIUM or PRESET_BEST");
     }
     return params;
 }
@@ -39,8 +50,13 @@ Settings Params::settings()
                                {"variationalRefinementAlpha", &alpha, 0, 1e6},
                                {"variationalRefinementDelta", &delta, 0, 1e6},
                                {"variationalRefinementGamma", &gamma, 0, 1e6},
+                               {"variationalRefinementEdgeWeight", &edgeWeight, 0, 100},
                                {"useMeanNormalization", &useMeanNormalization},
-                               {"useSpatialPropagation", &useSpatialPropagation}});
+                               {"useSpatialPropagation", &useSpatialPropagation},
+                               {"useAntialiasing", &useAntialiasing},
+                               {"useWideSearch", &useWideSearch},
+                               {"useEdgeSnapping", &useEdgeSnapping},
+                               {"useConsistencyCheck", &useConsistencyCheck}});
 }
 
 Range Params::levelsFor(Size frame) const
@@ -71,8 +87,13 @@ public:
     XFLOW_SETTING(float, VariationalRefinementAlpha, alpha)
     XFLOW_SETTING(float, VariationalRefinementDelta, delta)
     XFLOW_SETTING(float, VariationalRefinementGamma, gamma)
+    XFLOW_SETTING(float, VariationalRefinementEdgeWeight, edgeWeight)
     XFLOW_SETTING(bool, UseMeanNormalization, useMeanNormalization)
     XFLOW_SETTING(bool, UseSpatialPropagation, useSpatialPropagation)
+    XFLOW_SETTING(bool, UseAntialiasing, useAntialiasing)
+    XFLOW_SETTING(bool, UseWideSearch, useWideSearch)
+    XFLOW_SETTING(bool, UseEdgeSnapping, useEdgeSnapping)
+    XFLOW_SETTING(bool, UseConsistencyCheck, useConsistencyCheck)
 
 private:
     void checkCombination() const override

@@ -20,15 +20,37 @@ constexpr float MAX_VECTOR = 32768;
 constexpr float OUTSIDE_COST = 1e9f;
 //! The share of its trace added to a Hessian's diagonal, which stops a patch from sliding along an edge.
 constexpr float DAMPING = 0.05f;
-//! How many patches away the neighbours are that the second pass tries.
-constexpr int NEIGHBOUR_DISTANCE = 2;
+//! Random candidates lie within this many pixels, then a half, a quarter and an eighth of it, in turn.
+constexpr float RANDOM_RADIUS = 32;
+//! A candidate this many pixels from a patch's own vector pays the whole jump penalty.
+constexpr float FULL_JUMP = 2;
+
+/** A proposal is the reverse of a patch's vector, made to the patch of the other frame on which it lands.
+
+It is one integer, of which the least wins: the top bits of its cost, then v and u in half pixels.
+*/
+constexpr int PROPOSAL_BITS = 11, NO_PROPOSAL = INT_MAX;
+
+//! The taps of the antialiased pyramid: for level 0, if it is used, and for each halving.
+constexpr int SMOOTHING_TAPS[] = {3, 10, 3}, HALVING_TAPS[] = {3, 10, 19, 19, 10, 3};
+
+//! Edge snapping: where both cost terms are cut off, and the share of its own cost that a rival must beat.
+constexpr float SNAP_LIMIT = 10 * GREY_SCALE, SNAP_MARGIN = 0.875f;
+constexpr int SNAP_TILE_WIDTH = 256;
+
+//! A vector's vote halves with each DOUBT_UNIT of doubt. A difference of pyramid values counts as doubt too.
+constexpr int DOUBT_BITS = 5, DOUBT_UNIT = 1 << DOUBT_BITS, MAX_DOUBT = 7 * DOUBT_UNIT;
+//! What a refilled vector adds to the doubt of its best source.
+constexpr int REFILL_DOUBT = 5;
+//! One unit of doubt is a squared round-trip error of TOLERANCE + RELATIVE_TOLERANCE * |flow|^2.
+constexpr float TOLERANCE = 0.25f, RELATIVE_TOLERANCE = 0.003f;
+//! The voters of a weighted median: the pixel, and two in each of eight directions.
+constexpr int VOTERS = 17;
 
 //! The refinement: red-black sweeps, their over-relaxation, and the terms that keep its weights finite.
 constexpr int SWEEPS = 4;
 constexpr float OMEGA = 1.8f;
 constexpr float GRADIENT_FLOOR = 0.1f, DATA_FLOOR = 1e-3f, SMOOTHNESS_FLOOR = 1e-4f;
-//! Smoothness across an edge of g grey levels is divided by 1 + EDGE_SOFTNESS * g.
-constexpr float EDGE_SOFTNESS = 0.1f;
 //! How far from a cut through the image one refinement iteration differs from that of the whole.
 constexpr int REFINE_HALO = 2 * SWEEPS;
 //! The CPU refines columns this wide, whose rows in flight fit the second-level cache.
@@ -53,13 +75,21 @@ struct SearchPass
     PatchGrid grid;
     int steps;
     bool removeMean;
-    bool tryNeighbours; //!< Second pass only.
-    int level;          //!< Scales the guess; first pass only.
+    int level; //!< Scales the guess; first pass only.
+
+    // For the later passes.
+    int neighbourDistance = 0; //!< In patches; 0 tries none.
+    int randomCandidates = 0;  //!< A multiple of four.
+    int seed = 0;
+    //! Times a patch's mean squared gradient, which is about what aliasing adds to the true match's cost.
+    float jumpPenalty = 0;
 };
 
 struct RefineWeights
 {
     float smoothness, brightness, gradient;
+    //! Smoothness across an edge of g grey levels is divided by 1 + edge * g.
+    float edge;
 };
 
 //! Halving rounds up, so that level coordinates scale by exactly 2.

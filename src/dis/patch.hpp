@@ -27,7 +27,8 @@ struct OneRow
 };
 
 #if CV_SIMD256
-//! Rows y and y + 4 of an 8x8 patch in a register: the next register then holds the rows below both.
+//! Rows y and y + HALF of a patch in a register: the next register then holds the rows below both.
+template <int HALF>
 struct WidestRows
 {
     using Vector = v_int16x16;
@@ -36,7 +37,7 @@ struct WidestRows
 
     static Vector load(const short* pixels, ptrdiff_t stride)
     {
-        return v256_load_halves(pixels, pixels + 4 * stride);
+        return v256_load_halves(pixels, pixels + HALF * stride);
     }
     static Vector loadPacked(const short* pixels) { return v256_load(pixels); }
     static Vector all(int value) { return v256_setall_s16(static_cast<short>(value)); }
@@ -48,8 +49,36 @@ struct WidestRows
     }
 };
 #else
+template <int HALF>
 using WidestRows = OneRow;
 #endif
+
+//! Code is compiled for the presets' patch sizes, and once more for ANY_SIZE.
+constexpr int ANY_SIZE = 0;
+
+template <int SIZE>
+using RowsOf = std::conditional_t<SIZE == ANY_SIZE, OneRow, WidestRows<SIZE / 2>>;
+
+//! Calls `body` with a constant: `size` if code is compiled for it, or ANY_SIZE.
+template <typename Body>
+inline void withPatchSize(int size, const Body& body)
+{
+    if (size == 8)
+        body(std::integral_constant<int, 8>());
+    else if (size == 6)
+        body(std::integral_constant<int, 6>());
+    else
+        body(std::integral_constant<int, ANY_SIZE>());
+}
+
+//! All ones in the columns of a strip from `first` to before `end`.
+template <typename Rows>
+inline typename Rows::Vector columnMask(int first, int end)
+{
+    static const short COLUMNS[] = {0, 1, 2, 3, 4, 5, 6, 7, 0, 1, 2, 3, 4, 5, 6, 7};
+    const auto columns = Rows::loadPacked(COLUMNS);
+    return (columns >= Rows::all(first)) & (columns < Rows::all(end));
+}
 
 //! The totals of four registers, in one.
 template <typename Rows, typename Sums = typename Rows::Sums>

@@ -3,8 +3,8 @@
 // down the image a row apart, in a ring of rows that stays in the cache. Even and odd columns are kept apart,
 // so that the red or black pixels of a row are contiguous.
 #include "common/cpu.hpp"
-#include "common/simd.hpp"
 #include "dis/params.hpp"
+#include "dis/warp.hpp"
 
 namespace cv::xflow::dis {
 CV_CPU_OPTIMIZATION_NAMESPACE_BEGIN
@@ -64,7 +64,8 @@ private:
         V,
         RIGHT, //!< Smoothness weights towards the next pixel and the one below.
         DOWN,
-        TARGET_U, //!< The pixel's 2x2 system: right-hand side, off-diagonal, and omega over the diagonal.
+        TARGET_U, //!< The pixel's 2x2 system: right-hand side, minus the off-diagonal, and omega over the
+                  //!< diagonal.
         TARGET_V,
         COUPLING,
         GAIN_U,
@@ -118,7 +119,7 @@ private:
             v_load_deinterleave(startV[y] + area.x + 2 * i, even, odd);
             v_store(row + offset(V, 0) + i, even);
             v_store(row + offset(V, 1) + i, odd);
-            split(v_reinterpret_as_s32(vx_load(I0[y] + area.x + 2 * i)), even, odd);
+            splitPair(v_reinterpret_as_s32(vx_load(I0[y] + area.x + 2 * i)), even, odd);
             v_store(row + offset(GREY, 0) + i, even * toGrey);
             v_store(row + offset(GREY, 1) + i, odd * toGrey);
         }
@@ -130,52 +131,20 @@ private:
         padRow(row, RESIDUAL);
     }
 
-    //! Two neighbouring pixels, read as one 32-bit lane.
-    static void split(const v_int32& both, v_float32& left, v_float32& right)
-    {
-        left = v_cvt_f32(both & vx_setall_s32(0xffff));
-        right = v_cvt_f32(v_shr<16>(both));
-    }
-
     //! Warps every other pixel of a row, from column `firstX`.
     void sample(float* row, int firstX, int y) const
     {
-        int indices[HALF], upper[HALF], lower[HALF];
-        float sharesX[HALF], sharesY[HALF];
-        const v_float32 zero = splat(0), lastX = splat(I1.cols - 1), lastY = splat(I1.rows - 1);
-        int count = 0;
-        for (; count < pairs; count += LANES)
-        {
-            const v_float32 x =
-                v_fma(laneIndices(), splat(2), splat(firstX + 2 * count)) + at<0>(row + count, U);
-            const v_float32 line = splat(y) + at<0>(row + count, V);
-            const v_float32 insideX = clampLanes(x, zero, lastX), insideY = clampLanes(line, zero, lastY);
-            const v_int32 wholeX = v_trunc(insideX), wholeY = v_trunc(insideY);
-            v_store(indices + count, wholeY * vx_setall_s32(static_cast<int>(I1.stride)) + wholeX);
-            v_store(sharesX + count, insideX - v_cvt_f32(wholeX));
-            v_store(sharesY + count, insideY - v_cvt_f32(wholeY));
-            v_store(row + offset(INSIDE, 0) + count,
-                    (v_max(v_abs(x - insideX), v_abs(line - insideY)) <= splat(0.5f)) & splat(1));
-        }
-        // Plain loads beat the gather instructions of most processors.
-        const short* pixels = I1.data;
-        const short* pixelsBelow = I1[1];
-        for (int i = 0; i < count; i++)
-        {
-            std::memcpy(upper + i, pixels + indices[i], sizeof(int));
-            std::memcpy(lower + i, pixelsBelow + indices[i], sizeof(int));
-        }
-        for (int i = 0; i < count; i += LANES)
-        {
-            v_float32 a, b, c, d;
-            split(vx_load(upper + i), a, b);
-            split(vx_load(lower + i), c, d);
-            const v_float32 shareX = vx_load(sharesX + i), grey = at<0>(row + i, GREY);
-            const v_float32 warped = lerp(lerp(a, b, shareX), lerp(c, d, shareX), vx_load(sharesY + i));
-            const v_float32 residual = warped * splat(1.f / GREY_SCALE) - grey;
+        const auto position = [&](int i) {
+            const Positions target(v_fma(laneIndices(), splat(2), splat(firstX + 2 * i)) + at<0>(row + i, U),
+                                   splat(y) + at<0>(row + i, V), I1);
+            v_store(row + offset(INSIDE, 0) + i, target.isInside & splat(1));
+            return target;
+        };
+        sampleLevel<HALF>(I1, pairs, position, [&](int i, const v_float32& warped) {
+            const v_float32 grey = at<0>(row + i, GREY), residual = warped * splat(1.f / GREY_SCALE) - grey;
             v_store(row + offset(RESIDUAL, 0) + i, residual);
             v_store(row + offset(MEAN, 0) + i, v_fma(residual, splat(0.5f), grey));
-        }
+        });
     }
 
     template <int P>
@@ -183,7 +152,7 @@ private:
     {
         float* row = rowAt(y);
         const float* below = rowAt(y + 1);
-        const v_float32 one = splat(1), softness = splat(EDGE_SOFTNESS),
+        const v_float32 one = splat(1), softness = splat(weights.edge),
                         smoothness = splat(weights.smoothness);
         const v_float32 hasBelow = splat(below != row ? 1.f : 0.f);
         for (int i = 0; i < pairs; i += LANES)
@@ -251,7 +220,7 @@ private:
                     v_fma(uu, u, uv * v) - v_fma(bx, iz, g * v_fma(ixx, ixz, ixy * iyz)));
             v_store(here + offset(TARGET_V, P),
                     v_fma(uv, u, vv * v) - v_fma(by, iz, g * v_fma(ixy, ixz, iyy * iyz)));
-            v_store(here + offset(COUPLING, P), uv);
+            v_store(here + offset(COUPLING, P), negated(uv));
 
             const v_float32 edges = (at<P, -1>(here, RIGHT) + at<P>(here, RIGHT)) +
                                     v_fma(at<P>(above, DOWN), upShare, at<P>(here, DOWN));
@@ -282,8 +251,8 @@ private:
             const v_float32 coupling = at<P>(here, COUPLING), oldV = at<P>(here, V),
                             pullV = pull(V, TARGET_V);
             const v_float32 u =
-                v_fma(at<P>(here, GAIN_U), pull(U, TARGET_U) - coupling * oldV, keep * at<P>(here, U));
-            const v_float32 v = v_fma(at<P>(here, GAIN_V), pullV - coupling * u, keep * oldV);
+                v_fma(at<P>(here, GAIN_U), v_fma(coupling, oldV, pull(U, TARGET_U)), keep * at<P>(here, U));
+            const v_float32 v = v_fma(at<P>(here, GAIN_V), v_fma(coupling, u, pullV), keep * oldV);
             v_store(here + offset(U, P), u);
             v_store(here + offset(V, P), v);
         }

@@ -3,7 +3,10 @@
 #define OPENCV_XFLOW_DIS_SCHEDULE_HPP
 
 #include "common/flow_driver.hpp"
+#include "common/ping_pong.hpp"
 #include "dis/params.hpp"
+
+#include <utility>
 
 namespace cv::xflow::dis {
 
@@ -16,9 +19,13 @@ struct Params : FlowParams
     int patchStride = 4;
     int descentIterations = 6;
     int refinementIterations = 3;
-    float alpha = 20, delta = 5, gamma = 10;
+    float alpha = 20, delta = 5, gamma = 10, edgeWeight = 0.1f;
     bool useMeanNormalization = true;
     bool useSpatialPropagation = true;
+    bool useAntialiasing = false;
+    bool useWideSearch = false;
+    bool useEdgeSnapping = false;
+    bool useConsistencyCheck = false;
 
     static Params preset(int preset);
     Settings settings();
@@ -39,52 +46,166 @@ public:
 
     void prepare(int slot, const Image& grey) override
     {
-        stages.buildPyramid(grey, params.levelsFor(grey.size()), params.grid(), pyramids[slot]);
+        nearlyDone = NO_SLOT;
+        const Range levels = params.levelsFor(grey.size());
+        if (params.useAntialiasing)
+            stages.buildAntialiasedPyramid(grey, levels, params.grid(), pyramids[slot]);
+        else
+            stages.buildPyramid(grey, levels, params.grid(), pyramids[slot]);
     }
 
     void estimate(int slot, const Image& guess, const Image& flow) override
     {
         const Range levels = params.levelsFor(flow.size());
-        buffers.resize(levels.end);
-        const Field none;
-        const Field* coarser = &none;
-        for (int level = levels.end - 1; level >= levels.start; level--)
-            coarser = &solveLevel(slot, level, level == levels.start, *coarser, guess);
-        stages.enlarge(*coarser, levels.start, flow);
+        if (std::exchange(nearlyDone, NO_SLOT) != slot || !guess.empty())
+        {
+            descend(slot, levels, guess);
+            nearlyDone = params.useConsistencyCheck && guess.empty() ? 1 - slot : NO_SLOT;
+        }
+        finishLevel(slot, levels.start, true);
+        stages.enlarge(flowFrom(slot), levels.start, flow);
     }
 
 private:
     using Field = typename Stages::Field;
 
-    const Field& solveLevel(int slot, int level, bool isFinest, const Field& coarser, const Image& guess)
+    //! All but finishLevel() on the finest level, which the opposite direction may never need.
+    void descend(int wanted, Range levels, const Image& guess)
     {
-        const auto& I0 = pyramids[slot].levels[level];
-        const auto& I1 = pyramids[1 - slot].levels[level];
-        auto& [patches, flows] = buffers[level];
-
-        SearchPass pass = {params.grid(), (params.descentIterations + 1) / 2, params.useMeanNormalization,
-                           params.useSpatialPropagation, level};
-        stages.searchFromCoarser(I0, I1, coarser, guess, pass, patches[0]);
-        pass.steps = params.descentIterations / 2;
-        stages.searchFromNeighbours(I0, I1, patches[0], pass, patches[1]);
-        stages.densify(I0, I1, patches[1], pass.grid, flows[0]);
-
-        // A coarser level only seeds the next search; refining it as long gains nothing measurable.
-        const int iterations = isFinest ? params.refinementIterations : divUp(params.refinementIterations, 3);
-        for (int i = 0; i < iterations; i++)
-            stages.refine(I0, I1, flows[i % 2], {params.alpha, params.delta, params.gamma}, flows[1 - i % 2]);
-        return flows[iterations % 2];
+        const Range slots = params.useConsistencyCheck ? Range(0, 2) : Range(wanted, wanted + 1);
+        for (int level = levels.end - 1; level >= levels.start; level--)
+        {
+            search(slots, level, levels, wanted, guess);
+            for (int slot = slots.start; slot < slots.end; slot++)
+                densify(slot, level);
+            if (params.useConsistencyCheck)
+                reconcile(level);
+            for (int slot = slots.start; level > levels.start && slot < slots.end; slot++)
+                finishLevel(slot, level, false);
+        }
     }
 
-    struct LevelBuffers
+    void search(Range slots, int level, Range levels, int guessedSlot, const Image& guess)
     {
-        Field patches[2], flows[2];
-    };
+        SearchPass pass = {params.grid(), (params.descentIterations + 1) / 2, params.useMeanNormalization,
+                           level};
+        for (int slot = slots.start; slot < slots.end; slot++)
+            stages.searchFromCoarser(image(slot, level), image(1 - slot, level),
+                                     level == levels.end - 1 ? none : flowFrom(slot),
+                                     slot == guessedSlot ? guess : Image(), pass, patchesOf(slot));
+
+        // The finest level has the most patches, and the least to gain from searching widely.
+        const int depth = params.useWideSearch ? std::min(level - levels.start, 2) : 0;
+        pass.steps = params.descentIterations / 2;
+        pass.randomCandidates = depth > 0 ? 8 : 0;
+        pass.jumpPenalty = params.useWideSearch ? 0.03f : 0;
+        for (int distance = 2 << depth; distance >= (depth > 0 ? 1 : 2); distance /= 2)
+        {
+            pass.neighbourDistance = params.useSpatialPropagation ? distance : 0;
+            pass.seed = (level * 16 + distance) * pass.randomCandidates;
+            // A small object that only one direction has found would fail the check.
+            const bool exchanges = params.useConsistencyCheck && depth > 0 && distance == 2;
+            for (int slot = 0; exchanges && slot < 2; slot++)
+                stages.propose(patches[1 - slot], params.patchStride, proposals[slot]);
+            for (int slot = slots.start; slot < slots.end; slot++)
+            {
+                stages.searchFromNeighbours(image(slot, level), image(1 - slot, level), patchesOf(slot),
+                                            exchanges ? proposals[slot] : none, pass, sparePatches);
+                std::swap(patchesOf(slot), sparePatches);
+            }
+        }
+    }
+
+    void densify(int slot, int level)
+    {
+        const auto& I0 = image(slot, level);
+        const auto& I1 = image(1 - slot, level);
+        Field& flow = flowFrom(slot);
+        stages.densify(I0, I1, patchesOf(slot), params.grid(), flow);
+        for (int distance = 6; params.useEdgeSnapping && distance >= 3; distance /= 2)
+        {
+            stages.snap(I0, I1, flow, distance, spareFlow);
+            std::swap(flow, spareFlow);
+        }
+    }
+
+    //! Checks the directions against each other, refills what fails, and runs all but the last two
+    //! iterations.
+    void reconcile(int level)
+    {
+        checkBoth();
+        for (int slot = 0; slot < 2; slot++)
+        {
+            // The medians that follow must not trust a refilled vector, so only the refill itself sees its
+            // doubt.
+            const Field* doubt = &doubts[slot];
+            for (const int spacing : {9, 3, 1})
+            {
+                vote(slot, level, *doubt, spacing, &refillDoubts.next());
+                refillDoubts.flip();
+                doubt = &refillDoubts.current();
+            }
+        }
+        for (int i = 2; i < params.refinementIterations; i++)
+        {
+            for (int slot = 0; slot < 2; slot++)
+            {
+                refine(slot, level, 1);
+                median(slot, level);
+            }
+            checkBoth();
+        }
+    }
+
+    void finishLevel(int slot, int level, bool isFinest)
+    {
+        const int iterations = params.refinementIterations;
+        if (params.useConsistencyCheck)
+        {
+            refine(slot, level, std::min(iterations, 1));
+            median(slot, level);
+            refine(slot, level, iterations > 1 ? 1 : 0);
+        }
+        else // A coarser level only seeds the next search; refining it as long gains nothing measurable.
+            refine(slot, level, isFinest ? iterations : divUp(iterations, 3));
+    }
+
+    void checkBoth()
+    {
+        for (int slot = 0; slot < 2; slot++)
+            stages.check(flows[slot], flows[1 - slot], doubts[slot]);
+    }
+
+    void median(int slot, int level) { vote(slot, level, doubts[slot], 2, nullptr); }
+
+    void vote(int slot, int level, const Field& doubt, int spacing, Field* newDoubt)
+    {
+        stages.vote(image(slot, level), flows[slot], doubt, spacing, spareFlow, newDoubt);
+        std::swap(flows[slot], spareFlow);
+    }
+
+    void refine(int slot, int level, int iterations)
+    {
+        for (int i = 0; i < iterations; i++)
+        {
+            stages.refine(image(slot, level), image(1 - slot, level), flowFrom(slot),
+                          {params.alpha, params.delta, params.gamma, params.edgeWeight}, spareFlow);
+            std::swap(flowFrom(slot), spareFlow);
+        }
+    }
+
+    const typename Stages::Level& image(int slot, int level) const { return pyramids[slot].levels[level]; }
+    Field& patchesOf(int slot) { return patches[params.useConsistencyCheck ? slot : 0]; }
+    Field& flowFrom(int slot) { return flows[params.useConsistencyCheck ? slot : 0]; }
 
     Stages stages;
     const Params& params;
     typename Stages::Pyramid pyramids[2];
-    std::vector<LevelBuffers> buffers;
+    // All levels use the same buffers.
+    Field patches[2], sparePatches, proposals[2], flows[2], spareFlow, doubts[2];
+    PingPong<Field> refillDoubts;
+    const Field none{};
+    int nearlyDone = NO_SLOT; //!< The direction that lacks only finishLevel(), as a by-product of the other.
 };
 
 } // namespace cv::xflow::dis

@@ -3,7 +3,8 @@
 #define OPENCV_XFLOW_DIS_STAGES_HPP
 
 // The stages of DIS, twice under the same names. test/reference/dis.cpp says plainly what each computes.
-// A Level is an image of the pyramid. A Field is a flow (u, v) or a grid of patches (u, v, cost).
+// A Level is an image of the pyramid. A Field is a flow (u, v) or a grid of patches (u, v, cost), or the
+// doubt about each vector of a flow, in bytes.
 
 #include "common/cpu.hpp"
 #include "common/plane.hpp"
@@ -27,14 +28,27 @@ public:
 
     //! Fills in at least the levels of `wanted`.
     void buildPyramid(const Mat& grey, Range wanted, const PatchGrid& grid, Pyramid& pyramid) const;
+    //! buildPyramid(), with a low-pass filter before each level.
+    void buildAntialiasedPyramid(const Mat& grey, Range wanted, const PatchGrid& grid,
+                                 Pyramid& pyramid) const;
     //! The first pass: patches start from the `coarser` level's flow or the full-size `guess`, if any.
     void searchFromCoarser(const Level& I0, const Level& I1, const Field& coarser, const Mat& guess,
                            const SearchPass& pass, Field& patches) const;
-    //! The second pass: patches start from their own or a neighbour's result of the first.
-    void searchFromNeighbours(const Level& I0, const Level& I1, const Field& previous, const SearchPass& pass,
-                              Field& patches) const;
+    //! The best proposal that the `opposite` direction's patches make to each of ours.
+    static void propose(const Field& opposite, int stride, Field& proposals);
+    //! A later pass: patches start from their own previous result, a neighbour's, or a random one nearby.
+    //! A proposal, if there is one, takes the place of the last random vector.
+    void searchFromNeighbours(const Level& I0, const Level& I1, const Field& previous, const Field& proposals,
+                              const SearchPass& pass, Field& patches) const;
     void densify(const Level& I0, const Level& I1, const Field& patches, const PatchGrid& grid,
                  Field& flow) const;
+    //! Each pixel takes the vector from `distance` to a side if that clearly matches better.
+    void snap(const Level& I0, const Level& I1, const Field& flow, int distance, Field& snapped) const;
+    //! The doubt grows with the error of going along `flow` and back along `opposite`.
+    void check(const Field& flow, const Field& opposite, Field& doubt) const;
+    //! A weighted median of voters `spacing` apart. With a `newDoubt`, only doubted vectors are replaced.
+    void vote(const Level& I0, const Field& flow, const Field& doubt, int spacing, Field& voted,
+              Field* newDoubt) const;
     //! One fixed-point iteration.
     void refine(const Level& I0, const Level& I1, const Field& flow, const RefineWeights& weights,
                 Field& refined) const;
@@ -59,12 +73,19 @@ public:
     explicit OpenCLStages(Device& owner);
 
     void buildPyramid(const UMat& grey, Range wanted, const PatchGrid& grid, Pyramid& pyramid) const;
+    void buildAntialiasedPyramid(const UMat& grey, Range wanted, const PatchGrid& grid,
+                                 Pyramid& pyramid) const;
     void searchFromCoarser(const Level& I0, const Level& I1, const Field& coarser, const UMat& guess,
                            const SearchPass& pass, Field& patches) const;
-    void searchFromNeighbours(const Level& I0, const Level& I1, const Field& previous, const SearchPass& pass,
-                              Field& patches) const;
+    void propose(const Field& opposite, int stride, Field& proposals) const;
+    void searchFromNeighbours(const Level& I0, const Level& I1, const Field& previous, const Field& proposals,
+                              const SearchPass& pass, Field& patches) const;
     void densify(const Level& I0, const Level& I1, const Field& patches, const PatchGrid& grid,
                  Field& flow) const;
+    void snap(const Level& I0, const Level& I1, const Field& flow, int distance, Field& snapped) const;
+    void check(const Field& flow, const Field& opposite, Field& doubt) const;
+    void vote(const Level& I0, const Field& flow, const Field& doubt, int spacing, Field& voted,
+              Field* newDoubt) const;
     void refine(const Level& I0, const Level& I1, const Field& flow, const RefineWeights& weights,
                 Field& refined) const;
     void enlarge(const Field& flow, int level, const UMat& result) const;

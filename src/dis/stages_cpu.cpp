@@ -5,15 +5,21 @@
 
 #include "common/profile.hpp"
 
+#include "dis/antialias.simd.hpp"
 #include "dis/densify.simd.hpp"
 #include "dis/refine.simd.hpp"
 #include "dis/resample.simd.hpp"
 #include "dis/search.simd.hpp"
+#include "dis/snap.simd.hpp"
+#include "dis/vote.simd.hpp"
 
+#include "dis/antialias.simd_declarations.hpp"
 #include "dis/densify.simd_declarations.hpp"
 #include "dis/refine.simd_declarations.hpp"
 #include "dis/resample.simd_declarations.hpp"
 #include "dis/search.simd_declarations.hpp"
+#include "dis/snap.simd_declarations.hpp"
+#include "dis/vote.simd_declarations.hpp"
 
 namespace cv::xflow::dis {
 namespace {
@@ -57,6 +63,23 @@ void CpuStages::buildPyramid(const Mat& grey, Range wanted, const PatchGrid& gri
         build(level, Range(0, INT_MAX));
 }
 
+void CpuStages::buildAntialiasedPyramid(const Mat& grey, Range wanted, const PatchGrid& grid,
+                                        Pyramid& pyramid) const
+{
+    std::vector<Level>& levels = pyramid.levels;
+    levels.resize(wanted.end);
+    const int first = std::min(wanted.start, 1);
+    for (int level = first; level < wanted.end; level++)
+    {
+        levels[level].create(levelSize(grey.size(), level), 1, CV_16S, grid.border());
+        runStage("dis antialias", levels[level].size(), 3, [&](Range rows) {
+            XFLOW_SIMD(isa, antialias)
+            (level == first ? grey : levels[level - 1].mat(), level > 0, levels[level], rows);
+            levels[level].replicateBorder(rows);
+        });
+    }
+}
+
 void CpuStages::searchFromCoarser(const Level& I0, const Level& I1, const Field& coarser, const Mat& guess,
                                   const SearchPass& pass, Field& patches) const
 {
@@ -68,14 +91,42 @@ void CpuStages::searchFromCoarser(const Level& I0, const Level& I1, const Field&
     });
 }
 
+void CpuStages::propose(const Field& opposite, int stride, Field& proposals)
+{
+    const StageTimer timer("dis propose", opposite.size());
+    const Rect grid(Point(), opposite.size());
+    proposals.create(grid.size(), 1, CV_32S);
+    Mat1i best = proposals.mat();
+    best = NO_PROPOSAL;
+    constexpr int BIAS = 1 << (PROPOSAL_BITS - 1);
+    for (int y = 0; y < grid.height; y++)
+    {
+        const float* u = opposite.plane(0)[y];
+        const float* v = opposite.plane(1)[y];
+        const float* cost = opposite.plane(2)[y];
+        for (int x = 0; x < grid.width; x++)
+        {
+            if (cost[x] >= OUTSIDE_COST || 2 * std::max(std::abs(u[x]), std::abs(v[x])) >= BIAS - 1)
+                continue;
+            const Point target(x + cvRound(u[x] / stride), y + cvRound(v[x] / stride));
+            Cv32suf rank;
+            rank.f = std::abs(cost[x]);
+            const int proposal = (rank.i & -(1 << 2 * PROPOSAL_BITS)) |
+                                 (BIAS - cvRound(2 * v[x])) << PROPOSAL_BITS | (BIAS - cvRound(2 * u[x]));
+            if (grid.contains(target))
+                best(target) = std::min(best(target), proposal);
+        }
+    }
+}
+
 void CpuStages::searchFromNeighbours(const Level& I0, const Level& I1, const Field& previous,
-                                     const SearchPass& pass, Field& patches) const
+                                     const Field& proposals, const SearchPass& pass, Field& patches) const
 {
     const StageTimer timer("dis search 2", I0.size());
     const Size count = previous.size();
     patches.create(count, 3);
     parallelStripes(count.height, rowsFor(PATCH_GRAIN / 2, count.width), [&](Range rows) {
-        XFLOW_SIMD(isa, searchFromNeighbours)(I0, I1, previous, pass, patches, rows);
+        XFLOW_SIMD(isa, searchFromNeighbours)(I0, I1, previous, proposals, pass, patches, rows);
     });
 }
 
@@ -87,6 +138,34 @@ void CpuStages::densify(const Level& I0, const Level& I1, const Field& patches, 
     flow.create(size, 2);
     parallelStripes(size.height, std::max(rowsFor(DENSIFY_GRAIN, size.width), grid.size), [&](Range rows) {
         XFLOW_SIMD(isa, densify)(I0, I1, patches, grid, flow, rows);
+    });
+}
+
+void CpuStages::snap(const Level& I0, const Level& I1, const Field& flow, int distance, Field& snapped) const
+{
+    const StageTimer timer("dis snap", flow.size());
+    snapped.create(flow.size(), 2);
+    parallelTiles(flow.size(), SNAP_TILE_WIDTH, 12, [&](Rect tile) {
+        XFLOW_SIMD(isa, snap)(I0, I1, flow, distance, snapped, tile);
+    });
+}
+
+void CpuStages::check(const Field& flow, const Field& opposite, Field& doubt) const
+{
+    doubt.create(flow.size(), 1, CV_8U);
+    runStage("dis check", flow.size(), 4, [&](Range rows) {
+        XFLOW_SIMD(isa, check)(flow, opposite, doubt, rows);
+    });
+}
+
+void CpuStages::vote(const Level& I0, const Field& flow, const Field& doubt, int spacing, Field& voted,
+                     Field* newDoubt) const
+{
+    voted.create(flow.size(), 2);
+    if (newDoubt != nullptr)
+        newDoubt->create(flow.size(), 1, CV_8U);
+    runStage(newDoubt != nullptr ? "dis refill" : "dis median", flow.size(), 30, [&](Range rows) {
+        XFLOW_SIMD(isa, vote)(I0, flow, doubt, spacing, voted, newDoubt, rows);
     });
 }
 

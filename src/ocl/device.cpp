@@ -88,7 +88,8 @@ Device::Device() : state(std::make_unique<State>())
     state->queue = ocl::Queue::getDefault();
     const ocl::Device& device = ocl::Device::getDefault();
     deviceLimits = {static_cast<int>(device.maxWorkGroupSize()), static_cast<int>(device.localMemSize()),
-                    device.maxComputeUnits(), (device.type() & ocl::Device::TYPE_GPU) != 0};
+                    device.maxComputeUnits(), (device.type() & ocl::Device::TYPE_GPU) != 0,
+                    (device.singleFPConfig() & ocl::Device::FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0};
     if (deviceLimits.groupSize < 256 || deviceLimits.localMemory < 32 * 1024)
         CV_Error(Error::OpenCLInitError,
                  format("OpenCL device '%s' has %d work-items a group and %d bytes of local memory; 256 and "

@@ -80,6 +80,7 @@ struct DeviceLimits
     int localMemory; //!< Bytes.
     int computeUnits;
     bool isGpu;
+    bool canRoundExactly; //!< In divisions and square roots.
 };
 
 //! One object's use of an OpenCL context. Every failure throws cv::Exception with the reason.

@@ -22,6 +22,8 @@ const ocl::internal::ProgramEntry& findEntry(const char* file)
              &dis_search_oclsrc,
              &dis_dense_oclsrc,
              &dis_refine_oclsrc,
+             &dis_snap_oclsrc,
+             &dis_vote_oclsrc,
              &warping_oclsrc,
              &median_oclsrc,
              &tvl1_oclsrc,

@@ -47,6 +47,24 @@ float squaredLength(float2 v)
     return v.x * v.x + v.y * v.y;
 }
 
+// These round exactly as their namesakes in common/simd.hpp do.
+#define LERP(from, to, share) fma((to) - (from), share, from)
+float fusedSquaredLength(float2 v)
+{
+    return fma(v.x, v.x, v.y * v.y);
+}
+
+// Reads a 16-bit image bilinearly, at a position inside it.
+float sampleShorts(IMAGE(const short, image), float2 position)
+{
+    const int2 p = convert_int2(position), q = min(p + 1, SIZE(image) - 1);
+    const float2 share = position - convert_float2(p);
+    const float2 left = (float2)(AT(image, p.x, p.y), AT(image, p.x, q.y)),
+                 right = (float2)(AT(image, q.x, p.y), AT(image, q.x, q.y));
+    const float2 lines = LERP(left, right, (float2)(share.x));
+    return LERP(lines.x, lines.y, share.y);
+}
+
 // Mixes whole numbers by `fraction` / 2^bits, rounding down as 16-bit SIMD does.
 int mixFixed(int from, int to, int fraction, int bits)
 {

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
 // From patches to a flow at each pixel, and from a level to full size.
 
+// Floats are rounded as on the CPU, so that both take the same decisions.
+#pragma OPENCL FP_CONTRACT OFF
+
 __kernel void densify(IMAGE(const short, I0), IMAGE(const short, I1), IMAGE(const float4, patches), int size,
                       int stride, IMAGE(float2, flow))
 {
@@ -8,11 +11,16 @@ __kernel void densify(IMAGE(const short, I0), IMAGE(const short, I1), IMAGE(cons
     const int2 at = (int2)(x, y);
     const int grey = AT(I0, at.x, at.y);
     const int2 first = max(at - size + stride, 0) / stride, last = min(at / stride, SIZE(patches) - 1);
+    // The columns are summed in the CPU's order, by their remainders.
+    const int phases = (size + stride - 1) / stride, base = first.x - first.x % phases;
     float3 sum = 0;
     for (int row = first.y; row <= last.y; row++)
     {
-        for (int column = first.x; column <= last.x; column++)
+        for (int phase = 0; phase < phases; phase++)
         {
+            const int column = base + phase + (base + phase < first.x ? phases : 0);
+            if (column > last.x)
+                continue;
             const float4 patch = AT(patches, column, row);
             const int2 fixed =
                 convert_int2_rte(clamp(patch.xy, -MAX_VECTOR, MAX_VECTOR) * (1 << SUBPIXEL_BITS));
@@ -23,11 +31,11 @@ __kernel void densify(IMAGE(const short, I0), IMAGE(const short, I1), IMAGE(cons
                 mixFixed(CLAMPED(I1, p.x, p.y + 1), CLAMPED(I1, p.x + 1, p.y + 1), fraction.x, SUBPIXEL_BITS);
             const float error =
                 max((int)abs(mixFixed(upper, lower, fraction.y, SUBPIXEL_BITS) - grey), GREY_SCALE);
-            sum += (float3)(patch.xy, 1.f) *
-                   (GREY_SCALE / ((1 + patch.z * (1.f / (GREY_SCALE * GREY_SCALE))) * error));
+            const float weight = GREY_SCALE / (1 + patch.z * (1.f / (GREY_SCALE * GREY_SCALE)));
+            sum = fma((float3)(weight / error), (float3)(patch.xy, 1.f), sum);
         }
     }
-    AT(flow, at.x, at.y) = sum.xy / sum.z;
+    AT(flow, at.x, at.y) = sum.xy * (1 / sum.z);
 }
 
 __kernel void enlarge(IMAGE(const float2, flow), int level, IMAGE(float2, result))
@@ -35,10 +43,10 @@ __kernel void enlarge(IMAGE(const float2, flow), int level, IMAGE(float2, result
     EACH_PIXEL_OF(result);
     const int2 at = (int2)(x, y);
     const float factor = 1 << level;
-    const float2 position = (convert_float2(at) + 0.5f) * (1 / factor) - 0.5f,
+    const float2 position = (convert_float2(at) + 0.5f) * ldexp(1.f, -level) - 0.5f,
                  share = position - floor(position);
     const int2 p = convert_int2_rtn(position);
-    AT(result, at.x, at.y) =
-        factor * mix(mix(CLAMPED(flow, p.x, p.y), CLAMPED(flow, p.x + 1, p.y), share.x),
-                     mix(CLAMPED(flow, p.x, p.y + 1), CLAMPED(flow, p.x + 1, p.y + 1), share.x), share.y);
+    const float2 upper = LERP(CLAMPED(flow, p.x, p.y), CLAMPED(flow, p.x + 1, p.y), share.xx);
+    const float2 lower = LERP(CLAMPED(flow, p.x, p.y + 1), CLAMPED(flow, p.x + 1, p.y + 1), share.xx);
+    AT(result, at.x, at.y) = factor * LERP(upper, lower, share.yy);
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
-// Seven levels of the DIS pyramid in one launch. Option: SOURCE_DEPTH, an OpenCV depth.
+// The DIS pyramids: seven plain levels in one launch, or an antialiased one. Option: SOURCE_DEPTH, an OpenCV
+// depth.
 
 #if SOURCE_DEPTH == 0
 #define SOURCE uchar
@@ -79,4 +80,29 @@ __kernel GROUP(TILE, 8) void buildPyramid(IMAGE(const SOURCE, source), IMAGE(sho
             AT(out, at.x, top + at.y) = value;
         }
     }
+}
+
+// The option STEP is 2 to halve the source, or 1 only to smooth it.
+#define TAPS (3 * STEP)
+
+typedef struct
+{
+    int at[TAPS];
+} Taps;
+
+__kernel void antialias(IMAGE(const SOURCE, source), Taps taps, IMAGE(short, level))
+{
+    EACH_PIXEL_OF(level);
+    int sum = 0, total = 0;
+    UNROLL
+    for (int row = 0; row < TAPS; row++)
+    {
+        int line = 0;
+        UNROLL
+        for (int i = 0; i < TAPS; i++)
+            line += taps.at[i] * QUANTISE(CLAMPED(source, STEP * (x - 1) + i, STEP * (y - 1) + row));
+        sum += taps.at[row] * line;
+        total += taps.at[row];
+    }
+    AT(level, x, y) = (sum + total * total / 2) / (total * total);
 }

@@ -3,6 +3,9 @@
 // a halo that its sweeps use up. A work-item keeps the equations of 2 x ITEM_ROWS pixels in registers, and
 // one tile of local memory carries, in turn, the warped image, the smoothness weights and the flow.
 
+// Floats are rounded as on the CPU, so that both take the same decisions.
+#pragma OPENCL FP_CONTRACT OFF
+
 #define HALO (2 * SWEEPS)
 #define FOR_OWN_PIXELS                                                                                       \
     UNROLL                                                                                                   \
@@ -17,18 +20,13 @@ typedef float2 Tile[2][TILE_H + 2][TILE_W / 2 + 2];
 
 typedef struct
 {
-    float smoothness, brightness, gradient;
+    float smoothness, brightness, gradient, edge;
 } Weights;
-
-float2 fastRecip2(float2 v)
-{
-    return (float2)(fastRecip(v.x), fastRecip(v.y));
-}
 
 // weight / (norm * sqrt(error / norm + floor))
 float robust(float weight, float error, float norm)
 {
-    return weight * fastRsqrt(norm * (norm * DATA_FLOOR + error));
+    return weight / sqrt(norm * fma(norm, DATA_FLOOR, error));
 }
 
 __kernel GROUP(TILE_W / 2, TILE_H / ITEM_ROWS) void refine(IMAGE(const short, I0), IMAGE(const short, I1),
@@ -57,19 +55,16 @@ __kernel GROUP(TILE_W / 2, TILE_H / ITEM_ROWS) void refine(IMAGE(const short, I0
         const float grey = AT(I0, x, y) * (1.f / GREY_SCALE);
         const float2 step = (float2)(AT(I0, nextX, y), AT(I0, x, nextY)) * (1.f / GREY_SCALE) - grey;
         const float variation =
-            squaredLength(AT(start, nextX, y) - own) + squaredLength(AT(start, x, nextY) - own);
-        const float2 weight = weights.smoothness * fastRsqrt(variation + SMOOTHNESS_FLOOR) *
-                              fastRecip2(1 + EDGE_SOFTNESS * fabs(step));
+            fusedSquaredLength(AT(start, nextX, y) - own) + fusedSquaredLength(AT(start, x, nextY) - own);
+        const float2 softness = fma(fabs(step), (float2)(weights.edge), (float2)(1));
+        const float2 weight =
+            weights.smoothness / (sqrt(variation + SMOOTHNESS_FLOOR) * softness.x * softness.y) * softness.yx;
         const bool exists = x == left + c && y == top + r;
         edge[r][c] = (float2)(exists && x < last.x ? weight.x : 0, exists && y < last.y ? weight.y : 0);
         flow[r][c] = own;
 
         const float2 target = (float2)(x, y) + own, kept = clamp(target, (float2)(0), convert_float2(last));
-        const int2 p = convert_int2(kept), q = min(p + 1, last);
-        const float2 share = kept - convert_float2(p);
-        const float2 lines = mix((float2)(AT(I1, p.x, p.y), AT(I1, p.x, q.y)),
-                                 (float2)(AT(I1, q.x, p.y), AT(I1, q.x, q.y)), share.x);
-        const float residual = mix(lines.x, lines.y, share.y) * (1.f / GREY_SCALE) - grey;
+        const float residual = sampleShorts(PASS(I1), kept) * (1.f / GREY_SCALE) - grey;
         inside[r][c] = fmax(fabs(target.x - kept.x), fabs(target.y - kept.y)) <= 0.5f;
         CELL(0, 0) = (float2)(grey + 0.5f * residual, residual);
     }
@@ -85,16 +80,19 @@ __kernel GROUP(TILE_W / 2, TILE_H / ITEM_ROWS) void refine(IMAGE(const short, I0
         const float2 residualSlope = 0.5f * (float2)(east.y - west.y, south.y - north.y);
         const float ixx = (east.x + west.x) - 2 * here.x, iyy = (south.x + north.x) - 2 * here.x;
         const float ixy = 0.25f * ((CELL(1, 1).x - CELL(-1, 1).x) - (CELL(1, -1).x - CELL(-1, -1).x));
-        const float2 curve = (float2)(ixx * ixx, iyy * iyy) + ixy * ixy;
-        const float b =
-            robust(weights.brightness * inside[r][c], here.y * here.y, squaredLength(slope) + GRADIENT_FLOOR);
-        const float g = robust(weights.gradient * inside[r][c], squaredLength(residualSlope),
+        const float2 curve = fma((float2)(ixx, iyy), (float2)(ixx, iyy), (float2)(ixy * ixy));
+        const float b = robust(weights.brightness * inside[r][c], here.y * here.y,
+                               fusedSquaredLength(slope) + GRADIENT_FLOOR);
+        const float g = robust(weights.gradient * inside[r][c], fusedSquaredLength(residualSlope),
                                0.5f * (curve.x + curve.y) + GRADIENT_FLOOR);
-        gain[r][c] = b * slope * slope + g * curve + GRADIENT_FLOOR;
-        coupling[r][c] = b * slope.x * slope.y + g * ixy * (ixx + iyy);
-        target[r][c] =
-            gain[r][c] * flow[r][c] + coupling[r][c] * flow[r][c].yx -
-            (b * slope * here.y + g * ((float2)(ixx, iyy) * residualSlope + ixy * residualSlope.yx));
+        const float2 weighted = b * slope, own = flow[r][c];
+        const float2 diagonal = fma(weighted, slope, fma((float2)(g), curve, (float2)(GRADIENT_FLOOR)));
+        const float across = fma(weighted.x, slope.y, g * ixy * (ixx + iyy));
+        const float2 bend = fma((float2)(ixx, ixy), residualSlope.xx, (float2)(ixy, iyy) * residualSlope.y);
+        target[r][c] = fma((float2)(diagonal.x, across), own.xx, (float2)(across, diagonal.y) * own.y) -
+                       fma(weighted, here.yy, g * bend);
+        gain[r][c] = diagonal;
+        coupling[r][c] = -across;
     }
     SYNC;
     FOR_OWN_PIXELS CELL(0, 0) = edge[r][c];
@@ -109,8 +107,8 @@ __kernel GROUP(TILE_W / 2, TILE_H / ITEM_ROWS) void refine(IMAGE(const short, I0
             westEdge[r] = CELL(-1, 0).x;
         if (r == 0)
             northEdge[c] = CELL(0, -1).y;
-        gain[r][c] =
-            OMEGA * fastRecip2(gain[r][c] + ((WEST_EDGE + edge[r][c].x) + (NORTH_EDGE + edge[r][c].y)));
+        const float2 diagonal = gain[r][c] + ((WEST_EDGE + edge[r][c].x) + (NORTH_EDGE + edge[r][c].y));
+        gain[r][c] = OMEGA / (diagonal.x * diagonal.y) * diagonal.yx;
     }
     SYNC;
     FOR_OWN_PIXELS CELL(0, 0) = flow[r][c];
@@ -125,14 +123,15 @@ __kernel GROUP(TILE_W / 2, TILE_H / ITEM_ROWS) void refine(IMAGE(const short, I0
             for (int r = 0; r < ITEM_ROWS; r++)
             {
                 const int c = (r + colour) & 1;
-                const float2 pull =
-                    target[r][c] + WEST_EDGE * (c == 0 ? CELL(-1, 0) : flow[r][0]) +
-                    edge[r][c].x * (c == 1 ? CELL(1, 0) : flow[r][1]) +
-                    NORTH_EDGE * (r == 0 ? CELL(0, -1) : flow[max(r - 1, 0)][c]) +
-                    edge[r][c].y * (r == ITEM_ROWS - 1 ? CELL(0, 1) : flow[min(r + 1, ITEM_ROWS - 1)][c]);
+                const float2 west = c == 0 ? CELL(-1, 0) : flow[r][0],
+                             east = c == 1 ? CELL(1, 0) : flow[r][1];
+                const float2 north = r == 0 ? CELL(0, -1) : flow[max(r - 1, 0)][c];
+                const float2 south = r == ITEM_ROWS - 1 ? CELL(0, 1) : flow[min(r + 1, ITEM_ROWS - 1)][c];
+                const float2 pull = fma((float2)(WEST_EDGE), west, fma(edge[r][c].xx, east, target[r][c])) +
+                                    fma((float2)(NORTH_EDGE), north, edge[r][c].y * south);
                 float2 own = flow[r][c];
-                own.x = (1 - OMEGA) * own.x + gain[r][c].x * (pull.x - coupling[r][c] * own.y);
-                own.y = (1 - OMEGA) * own.y + gain[r][c].y * (pull.y - coupling[r][c] * own.x);
+                own.x = fma(gain[r][c].x, fma(coupling[r][c], own.y, pull.x), (1 - OMEGA) * own.x);
+                own.y = fma(gain[r][c].y, fma(coupling[r][c], own.x, pull.y), (1 - OMEGA) * own.y);
                 flow[r][c] = own;
                 CELL(0, 0) = own;
             }

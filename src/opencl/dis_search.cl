@@ -2,18 +2,23 @@
 // The inverse search. A group takes PATCHES neighbouring patches, with a work-item for each of their PATCH
 // rows. Every item of a patch adds up all the rows' sums and takes the same decisions.
 
+// Floats are rounded as on the CPU, so that both take the same decisions.
+#pragma OPENCL FP_CONTRACT OFF
+
 #define MOST_CANDIDATES 5
 
 typedef struct
 {
-    int stride, steps, removeMean, tryNeighbours, level;
+    int stride, steps, removeMean, level, neighbourDistance, randomCandidates, seed;
+    float jumpPenalty;
 } Pass;
 
 typedef struct
 {
     int2 origin;
     int grey[PATCH], gx[PATCH], gy[PATCH]; // This item's row of I0, and twice its gradient.
-    float3 inverse;                        // Of the structure tensor: xx, yy, xy.
+    float3 step;                           // Minus the inverse of the structure tensor: xx, yy, xy.
+    float jumpPenalty;
 } Patch;
 
 // A vector, its cost, and the right-hand side of the step from it.
@@ -82,10 +87,13 @@ void loadPatch(IMAGE(const short, I0), int2 index, Pass pass, Patch* patch, __lo
     float2 gradient;
     addUp(sums, 0, &tensor, &gradient);
     SYNC;
+    const float perPixel = 1.f / (PATCH * PATCH);
     if (pass.removeMean)
-        tensor.xyz -= gradient.xyx * gradient.xyy * (1.f / (PATCH * PATCH));
-    tensor.xy += (tensor.x + tensor.y) * DAMPING + 1;
-    patch->inverse = tensor.yxz * (1 / fmax(tensor.x * tensor.y - tensor.z * tensor.z, 1.f));
+        tensor.xyz = fma(gradient.xyx, gradient.xyy * -perPixel, tensor.xyz);
+    patch->jumpPenalty = (tensor.x + tensor.y) * (pass.jumpPenalty * perPixel);
+    tensor.xy += fma(tensor.x + tensor.y, DAMPING, 1.f);
+    patch->step =
+        (float3)(-tensor.yx, tensor.z) * (1 / fmax(fma(tensor.x, tensor.y, -(tensor.z * tensor.z)), 1.f));
 }
 
 int2 fixedPosition(const Patch* patch, float2 vector)
@@ -149,48 +157,53 @@ Trial judge(int2 size, const Patch* patch, float2 vector, Pass pass, __local Row
     const bool isOutside = 4 * pixels < min(PATCH, size.x) * min(PATCH, size.y);
     Trial trial;
     trial.vector = vector;
-    trial.pull = isOutside ? (float2)(0) : products.zw - gradient * mean;
+    trial.pull = isOutside ? (float2)(0) : fma(gradient, (float2)(-mean), products.zw);
     trial.cost = isOutside
                      ? OUTSIDE_COST
-                     : fmax(products.x - products.y * mean, 0.f) * perPixel * (PATCH * PATCH * perPixel);
+                     : fmax(fma(products.y, -mean, products.x), 0.f) * perPixel * (PATCH * PATCH * perPixel);
     return trial;
 }
 
-// Starts from the best of the first `count` candidates, descends, and stores (u, v, cost).
-void searchPatch(IMAGE(const short, I0), IMAGE(const short, I1), int2 index, const float2* candidates,
-                 int count, Pass pass, __local RowSums* sums, IMAGE(float4, patches))
+// Tries the candidates from `first` to before `end`. Number 0 is the patch's own vector, which sets `best`.
+void tryCandidates(IMAGE(const short, I1), const Patch* patch, const float2* candidates, int first, int end,
+                   Pass pass, __local RowSums* sums, Trial* best)
 {
-    Patch patch;
-    loadPatch(PASS(I0), index, pass, &patch, sums);
     UNROLL
     for (int i = 0; i < MOST_CANDIDATES; i++)
     {
-        if (i < count)
-            compareRow(PASS(I1), &patch, candidates[i], sums, i);
+        if (i >= first && i < end)
+            compareRow(PASS(I1), patch, candidates[i], sums, i);
     }
     SYNC;
-    Trial best = judge(SIZE(I1), &patch, candidates[0], pass, sums, 0);
     UNROLL
-    for (int i = 1; i < MOST_CANDIDATES; i++)
+    for (int i = 0; i < MOST_CANDIDATES; i++)
     {
-        if (i < count)
+        if (i >= first && i < end)
         {
-            const Trial trial = judge(SIZE(I1), &patch, candidates[i], pass, sums, i);
-            if (trial.cost < best.cost && best.cost < OUTSIDE_COST)
-                best = trial;
+            Trial trial = judge(SIZE(I1), patch, candidates[i], pass, sums, i);
+            const float jump =
+                fusedSquaredLength(candidates[i] - candidates[0]) * (1 / (FULL_JUMP * FULL_JUMP));
+            trial.cost = fma(fmin(jump, 1.f), patch->jumpPenalty, trial.cost);
+            if (i == 0 || (trial.cost < best->cost && best->cost < OUTSIDE_COST))
+                *best = trial;
         }
     }
+}
 
+// Stores (u, v, cost).
+void descend(IMAGE(const short, I1), const Patch* patch, int2 index, Trial best, Pass pass,
+             __local RowSums* sums, IMAGE(float4, patches))
+{
     const float2 start = best.vector;
     int descending = pass.steps > 0;
-#define STEP_FROM(trial) (trial.vector - (patch.inverse.xy * trial.pull - patch.inverse.z * trial.pull.yx))
+#define STEP_FROM(trial) fma(patch->step.xy, trial.pull, fma(patch->step.zz, trial.pull.yx, trial.vector))
     for (int step = 1; step < pass.steps; step++)
     {
         const float2 vector = STEP_FROM(best);
         SYNC;
-        compareRow(PASS(I1), &patch, vector, sums, 0);
+        compareRow(PASS(I1), patch, vector, sums, 0);
         SYNC;
-        const Trial next = judge(SIZE(I1), &patch, vector, pass, sums, 0);
+        const Trial next = judge(SIZE(I1), patch, vector, pass, sums, 0);
         descending = descending && next.cost < best.cost;
         if (descending)
             best = next;
@@ -199,7 +212,7 @@ void searchPatch(IMAGE(const short, I0), IMAGE(const short, I1), int2 index, con
     const float2 end = descending ? STEP_FROM(best) : best.vector;
     if (get_local_id(1) == 0 && index.x < COLS(patches))
         AT(patches, index.x, index.y) =
-            (float4)(squaredLength(end - start) > PATCH * PATCH ? start : end, best.cost, 0.f);
+            (float4)(fusedSquaredLength(end - start) > PATCH * PATCH ? start : end, best.cost, 0.f);
 }
 
 __kernel GROUP(PATCHES, PATCH) void searchFromCoarser(IMAGE(const short, I0), IMAGE(const short, I1),
@@ -218,19 +231,55 @@ __kernel GROUP(PATCHES, PATCH) void searchFromCoarser(IMAGE(const short, I0), IM
         if (fabs(vector.x) <= MAX_VECTOR && fabs(vector.y) <= MAX_VECTOR)
             candidates[1] = vector * (1.f / (1 << pass.level));
     }
-    searchPatch(PASS(I0), PASS(I1), index, candidates, COLS(guess) > 0 ? 2 : 1, pass, &sums, PASS(patches));
+    Patch patch;
+    Trial best;
+    pass.jumpPenalty = 0;
+    loadPatch(PASS(I0), index, pass, &patch, &sums);
+    tryCandidates(PASS(I1), &patch, candidates, 0, COLS(guess) > 0 ? 2 : 1, pass, &sums, &best);
+    descend(PASS(I1), &patch, index, best, pass, &sums, PASS(patches));
+}
+
+// Two signed 16-bit random numbers.
+float2 randomPair(int2 index, int draw)
+{
+    uint bits = index.x * 0x9E3779B1u + index.y * 0x85EBCA77u + draw * 0xC2B2AE3Du;
+    bits = (bits ^ (bits >> 15)) * 0x2C1B3C6Du;
+    bits ^= bits >> 13;
+    return convert_float2(as_int2((uint2)(bits << 16, bits)) >> 16);
 }
 
 __kernel GROUP(PATCHES, PATCH) void searchFromNeighbours(IMAGE(const short, I0), IMAGE(const short, I1),
-                                                         IMAGE(const float4, previous), Pass pass,
+                                                         IMAGE(const float4, previous),
+                                                         IMAGE(const int, proposals), Pass pass,
                                                          IMAGE(float4, patches))
 {
     __local RowSums sums;
-    const int x = get_global_id(0), y = get_group_id(1);
-    const float2 candidates[MOST_CANDIDATES] = {
-        CLAMPED(previous, x, y).xy, CLAMPED(previous, x - NEIGHBOUR_DISTANCE, y).xy,
-        CLAMPED(previous, x + NEIGHBOUR_DISTANCE, y).xy, CLAMPED(previous, x, y - NEIGHBOUR_DISTANCE).xy,
-        CLAMPED(previous, x, y + NEIGHBOUR_DISTANCE).xy};
-    searchPatch(PASS(I0), PASS(I1), (int2)(x, y), candidates, pass.tryNeighbours ? MOST_CANDIDATES : 1, pass,
-                &sums, PASS(patches));
+    const int2 index = (int2)(get_global_id(0), get_group_id(1));
+    const int x = index.x, y = index.y, distance = pass.neighbourDistance;
+    float2 candidates[MOST_CANDIDATES] = {CLAMPED(previous, x, y).xy, CLAMPED(previous, x - distance, y).xy,
+                                          CLAMPED(previous, x + distance, y).xy,
+                                          CLAMPED(previous, x, y - distance).xy,
+                                          CLAMPED(previous, x, y + distance).xy};
+    Patch patch;
+    Trial best;
+    loadPatch(PASS(I0), index, pass, &patch, &sums);
+    const int proposal = COLS(proposals) > 0 ? CLAMPED(proposals, x, y) : NO_PROPOSAL;
+    for (int draw = 0;; draw += 4)
+    {
+        tryCandidates(PASS(I1), &patch, candidates, draw > 0, draw > 0 || distance > 0 ? MOST_CANDIDATES : 1,
+                      pass, &sums, &best);
+        if (draw == pass.randomCandidates)
+            break;
+        UNROLL
+        for (int i = 0; i < 4; i++)
+            candidates[i + 1] =
+                candidates[0] + randomPair(index, pass.seed + draw + i) * (RANDOM_RADIUS / (32768 << i));
+        if (draw + 4 == pass.randomCandidates && proposal != NO_PROPOSAL)
+            candidates[4] =
+                convert_float2(((int2)(proposal, proposal >> PROPOSAL_BITS) & ((1 << PROPOSAL_BITS) - 1)) -
+                               (1 << (PROPOSAL_BITS - 1))) *
+                0.5f;
+        SYNC;
+    }
+    descend(PASS(I1), &patch, index, best, pass, &sums, PASS(patches));
 }

@@ -75,7 +75,7 @@ Trial evaluate(const Mat1s& I0, const Mat1s& I1, Rect patch, Vec2f vector, bool 
     return {vector, (squares - sum * mean) / pixels * (patch.area() / pixels), pull - gradients * mean};
 }
 
-Matx22d dampedHessian(const Mat1s& I0, Rect patch, bool removeMean)
+Matx22d structureTensor(const Mat1s& I0, Rect patch, bool removeMean)
 {
     Matx22d hessian;
     Vec2d sum;
@@ -90,23 +90,26 @@ Matx22d dampedHessian(const Mat1s& I0, Rect patch, bool removeMean)
     }
     if (removeMean)
         hessian -= sum * sum.t() * (1.0 / patch.area());
-    return hessian + Matx22d::eye() * (DAMPING * trace(hessian) + 1);
+    return hessian;
 }
 
 Vec3f searchPatch(const Mat1s& I0, const Mat1s& I1, Point index, const std::vector<Vec2f>& candidates,
-                  const SearchPass& pass)
+                  const SearchPass& pass, double jumpPenalty)
 {
     const Rect patch(index * pass.grid.stride, Size(pass.grid.size, pass.grid.size));
     Trial best = evaluate(I0, I1, patch, candidates[0], pass.removeMean);
+    const Matx22d hessian = structureTensor(I0, patch, pass.removeMean);
     for (const Vec2f& candidate : candidates)
     {
-        const Trial trial = evaluate(I0, I1, patch, candidate, pass.removeMean);
+        Trial trial = evaluate(I0, I1, patch, candidate, pass.removeMean);
+        trial.cost += std::min(norm(candidate - candidates[0], NORM_L2SQR) / square(FULL_JUMP), 1.0) *
+                      jumpPenalty * trace(hessian) / patch.area();
         if (trial.cost < best.cost && best.cost < OUTSIDE_COST)
             best = trial;
     }
 
     const Vec2f start = best.vector;
-    const Matx22d inverse = dampedHessian(I0, patch, pass.removeMean).inv();
+    const Matx22d inverse = (hessian + Matx22d::eye() * (DAMPING * trace(hessian) + 1)).inv();
     for (int step = 1; step <= pass.steps; step++)
     {
         const Trial next = evaluate(I0, I1, patch, best.vector - Vec2f(inverse * best.pull), pass.removeMean);
@@ -173,6 +176,28 @@ std::vector<Mat1s> disPyramid(const Mat& grey, int levels)
     return pyramid;
 }
 
+std::vector<Mat1s> antialiasedPyramid(const Mat& grey, Range levels)
+{
+    const auto filter = [](const Mat1s& source, Size size, int step, const auto& taps) {
+        return generate<short>(size, [&](int x, int y) {
+            int sum = 0, total = 0;
+            for (int i = 0; i < square(3 * step); i++)
+            {
+                const int dx = i % (3 * step), dy = i / (3 * step);
+                sum += taps[dx] * taps[dy] * clamped(source, step * (x - 1) + dx, step * (y - 1) + dy);
+                total += taps[dx] * taps[dy];
+            }
+            return (sum + total / 2) / total;
+        });
+    };
+    std::vector<Mat1s> pyramid = disPyramid(grey, 1);
+    if (levels.start == 0)
+        pyramid[0] = filter(pyramid[0], grey.size(), 1, SMOOTHING_TAPS);
+    for (int level = 1; level < levels.end; level++)
+        pyramid.push_back(filter(pyramid.back(), levelSize(grey.size(), level), 2, HALVING_TAPS));
+    return pyramid;
+}
+
 Mat3f searchFromCoarser(const Mat1s& I0, const Mat1s& I1, const Mat2f& coarser, const Mat2f& guess,
                         const SearchPass& pass)
 {
@@ -186,19 +211,34 @@ Mat3f searchFromCoarser(const Mat1s& I0, const Mat1s& I1, const Mat2f& coarser, 
             if (std::abs(vector[0]) <= MAX_VECTOR && std::abs(vector[1]) <= MAX_VECTOR)
                 candidates.push_back(vector / (1 << pass.level));
         }
-        return searchPatch(I0, I1, Point(column, row), candidates, pass);
+        return searchPatch(I0, I1, Point(column, row), candidates, pass, 0);
     };
     return generate<Vec3f>(pass.grid.countIn(I0.size()), search);
 }
 
-Mat3f searchFromNeighbours(const Mat1s& I0, const Mat1s& I1, const Mat3f& previous, const SearchPass& pass)
+Mat3f searchFromNeighbours(const Mat1s& I0, const Mat1s& I1, const Mat3f& previous, const Mat1i& proposals,
+                           const SearchPass& pass)
 {
     const auto search = [&](int column, int row) {
-        const int d = pass.tryNeighbours ? NEIGHBOUR_DISTANCE : 0;
+        const int d = pass.neighbourDistance;
         std::vector<Vec2f> candidates;
         for (const Point offset : {Point(0, 0), Point(-d, 0), Point(d, 0), Point(0, -d), Point(0, d)})
             candidates.emplace_back(clamped(previous, column + offset.x, row + offset.y).val);
-        return searchPatch(I0, I1, Point(column, row), candidates, pass);
+        for (int i = 0; i < pass.randomCandidates; i++)
+        {
+            unsigned bits = column * 0x9E3779B1 + row * 0x85EBCA77 + (pass.seed + i) * 0xC2B2AE3D;
+            bits = (bits ^ (bits >> 15)) * 0x2C1B3C6D;
+            bits ^= bits >> 13;
+            const Vec2f unit = Vec2f(static_cast<short>(bits), static_cast<short>(bits >> 16)) / 32768;
+            candidates.push_back(candidates[0] + unit * (RANDOM_RADIUS / (1 << i % 4)));
+        }
+        if (pass.randomCandidates > 0 && !proposals.empty() && proposals(row, column) != NO_PROPOSAL)
+        {
+            const int proposal = proposals(row, column), range = 1 << PROPOSAL_BITS;
+            candidates.back() =
+                Vec2f(Vec2i(proposal % range - range / 2, proposal / range % range - range / 2)) / 2;
+        }
+        return searchPatch(I0, I1, Point(column, row), candidates, pass, pass.jumpPenalty);
     };
     return generate<Vec3f>(previous.size(), search);
 }
@@ -252,8 +292,7 @@ Mat2f refine(const Mat1s& I0, const Mat1s& I1, const Mat2f& start, const RefineW
                 weights.smoothness / std::sqrt(across.dot(across) + down.dot(down) + SMOOTHNESS_FLOOR);
             const auto towards = [&](int nextX, int nextY) {
                 const bool exists = nextX < size.width && nextY < size.height;
-                return exists ? weight / (1 + EDGE_SOFTNESS * std::abs(first(nextY, nextX) - first(y, x)))
-                              : 0;
+                return exists ? weight / (1 + weights.edge * std::abs(first(nextY, nextX) - first(y, x))) : 0;
             };
             edges(y, x) = Vec2f(towards(x + 1, y), towards(x, y + 1));
         }

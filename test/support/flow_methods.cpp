@@ -10,13 +10,14 @@ FlowMethodInfo disInfo(const char* name, int preset, double errorLimit)
                            [preset] { return DISFlow::create(preset); },
                            {5.3f, -3.4f},
                            errorLimit,
-                           40,
-                           {{"finestScale", 0},
+                           preset == DISFlow::PRESET_BEST ? 48. : 40.,
+                           {{"finestScale", preset == DISFlow::PRESET_BEST ? 1 : 0},
                             {"patchSize", 12},
-                            {"patchStride", 7},
+                            {"patchStride", 5},
                             {"gradientDescentIterations", 2},
                             {"variationalRefinementIterations", 1},
                             {"useMeanNormalization", 0},
+                            {"useAntialiasing", preset < DISFlow::PRESET_MEDIUM},
                             {"useSpatialPropagation", 0}},
                            {{"finestScale", -1},
                             {"patchSize", 3},
@@ -29,7 +30,13 @@ FlowMethodInfo disInfo(const char* name, int preset, double errorLimit)
     if (preset != DISFlow::PRESET_ULTRAFAST)
         info.changes.insert(info.changes.end(), {{"variationalRefinementAlpha", 7.25},
                                                  {"variationalRefinementDelta", 0.1},
-                                                 {"variationalRefinementGamma", 30}});
+                                                 {"variationalRefinementGamma", 30},
+                                                 {"variationalRefinementEdgeWeight", 1}});
+    if (preset == DISFlow::PRESET_MEDIUM || preset == DISFlow::PRESET_BEST)
+    {
+        for (const char* setting : {"useWideSearch", "useEdgeSnapping", "useConsistencyCheck"})
+            info.changes.emplace_back(setting, preset == DISFlow::PRESET_MEDIUM);
+    }
     return info;
 }
 
@@ -105,6 +112,7 @@ std::vector<FlowMethodInfo> flowMethods()
         disInfo("dis_ultrafast", DISFlow::PRESET_ULTRAFAST, 0.4),
         disInfo("dis_fast", DISFlow::PRESET_FAST, 0.3),
         disInfo("dis_medium", DISFlow::PRESET_MEDIUM, 0.15),
+        disInfo("dis_best", DISFlow::PRESET_BEST, 0.08),
         tvl1Info("tvl1_default", TVL1Flow::PRESET_DEFAULT, 0.08),
         tvl1Info("tvl1_classic", TVL1Flow::PRESET_CLASSIC, 0.2),
         tvl1Info("tvl1_denseflow", TVL1Flow::PRESET_DENSEFLOW, 0.3),

@@ -23,7 +23,8 @@ Planes CpuRig::field(const Mat& values, int border)
     field.create(values.size(), values.channels(), values.depth(), border);
     for (int i = 0; i < values.channels(); i++)
         extractChannel(values, field.mat(i), i);
-    field.replicateBorder(Range(0, values.rows));
+    if (border > 0)
+        field.replicateBorder();
     return field;
 }
 

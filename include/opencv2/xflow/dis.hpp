@@ -21,7 +21,8 @@ public:
     {
         PRESET_ULTRAFAST = 0, //!< Quarter size, no refinement.
         PRESET_FAST = 1,      //!< Quarter size, refined.
-        PRESET_MEDIUM = 2     //!< Half size, refined.
+        PRESET_MEDIUM = 2,    //!< Half size, refined.
+        PRESET_BEST = 3       //!< Full size, in both directions, with a wide search and sharp edges.
     };
 
     CV_WRAP static Ptr<DISFlow> create(int preset = DISFlow::PRESET_FAST);
@@ -33,7 +34,7 @@ public:
     CV_WRAP virtual void setFinestScale(int level) = 0;
     CV_WRAP virtual int getFinestScale() const = 0;
 
-    //! The side of a patch, 4 to 16 pixels. 8 is the fastest per pixel.
+    //! The side of a patch, 4 to 16 pixels. 6 and 8 are the fastest per pixel.
     CV_WRAP virtual void setPatchSize(int size) = 0;
     CV_WRAP virtual int getPatchSize() const = 0;
 
@@ -61,6 +62,10 @@ public:
     CV_WRAP virtual void setVariationalRefinementGamma(float gamma) = 0;
     CV_WRAP virtual float getVariationalRefinementGamma() const = 0;
 
+    //! How freely the flow breaks at an edge of g grey levels: smoothness there is divided by 1 + weight * g.
+    CV_WRAP virtual void setVariationalRefinementEdgeWeight(float weight) = 0;
+    CV_WRAP virtual float getVariationalRefinementEdgeWeight() const = 0;
+
     //! Whether patches are compared with their means removed, which tolerates changes of lighting.
     CV_WRAP virtual void setUseMeanNormalization(bool use) = 0;
     CV_WRAP virtual bool getUseMeanNormalization() const = 0;
@@ -68,6 +73,24 @@ public:
     //! Whether a patch tries its neighbours' vectors.
     CV_WRAP virtual void setUseSpatialPropagation(bool use) = 0;
     CV_WRAP virtual bool getUseSpatialPropagation() const = 0;
+
+    //! Whether the pyramid is low-pass filtered, which helps on noise and on fine, repeated texture.
+    CV_WRAP virtual void setUseAntialiasing(bool use) = 0;
+    CV_WRAP virtual bool getUseAntialiasing() const = 0;
+
+    //! Whether patches on the coarser levels also try distant and random vectors, which finds fast, small
+    //! objects.
+    CV_WRAP virtual void setUseWideSearch(bool use) = 0;
+    CV_WRAP virtual bool getUseWideSearch() const = 0;
+
+    //! Whether a pixel takes a nearby vector that matches better, which sharpens the edges of moving objects.
+    CV_WRAP virtual void setUseEdgeSnapping(bool use) = 0;
+    CV_WRAP virtual bool getUseEdgeSnapping() const = 0;
+
+    //! Whether both directions are computed, and vectors on which they disagree are refilled from like
+    //! pixels.
+    CV_WRAP virtual void setUseConsistencyCheck(bool use) = 0;
+    CV_WRAP virtual bool getUseConsistencyCheck() const = 0;
 };
 
 //! @}

@@ -1,0 +1,44 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "flow_tables.hpp"
+
+#include "support/peers.hpp"
+
+namespace opencv_test {
+namespace {
+
+Ptr<DenseOpticalFlow> best()
+{
+    return DISFlow::create(DISFlow::PRESET_BEST);
+}
+
+Benchmarks bestBenchmarks()
+{
+    Benchmarks all;
+    for (const Backend backend : {BACKEND_CPU, BACKEND_OPENCL})
+    {
+        for (const Size size : {Size(1024, 436), perf::sz1080p})
+        {
+            const bool hasPeer = backend == BACKEND_CPU && size != perf::sz1080p;
+            all.add("dis_best", size, backend, flowSetup(best, size),
+                    hasPeer ? flowSetup(openCVDeepFlow, size) : Setup(), true);
+        }
+    }
+    return all;
+}
+
+INSTANTIATE_TEST_CASE_P(DISBest, Speed, testing::ValuesIn(bestBenchmarks()), benchmarkName);
+
+TEST(Accuracy, DISBest)
+{
+    const std::string table = "End-point error of DIS best, pixels";
+    const std::vector<double> peerErrors = reportErrors(table, "DeepFlow", openCVDeepFlow, BACKEND_CPU);
+    reportAccuracy(table, "best", best, peerErrors);
+}
+
+TEST(Memory, DISBest)
+{
+    reportMemory("dis_best", best, perf::sz1080p);
+}
+
+} // namespace
+} // namespace opencv_test
