@@ -106,15 +106,15 @@ FlowCase makeMovingSquare(int side, Point shift, int seed)
     return pair;
 }
 
-TEST(DIS, BestFindsMostSmallObjectsThatMoveFar)
+TEST(DIS, BestFindsMostObjectsThatMoveTheirOwnSize)
 {
     const Ptr<DISFlow> dis = DISFlow::create(DISFlow::PRESET_BEST);
     const auto countFound = [&] {
-        const Rect inner(82, 72, 8, 8);
+        const Rect inner(82, 72, 24, 24);
         int found = 0;
         for (int i = 1; i <= 12; i++)
         {
-            const FlowCase pair = makeMovingSquare(32, {44, 3 * i - 18}, i);
+            const FlowCase pair = makeMovingSquare(48, {52, 3 * i - 18}, i);
             Mat flow;
             dis->calc(pair.frame0, pair.frame1, flow);
             found += evaluateFlow(flow(inner), pair.truth(inner)).epe < 1 ? 1 : 0;

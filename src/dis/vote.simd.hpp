@@ -161,16 +161,18 @@ struct VotingRow
     {
         const v_int32 ownDoubt = doubt.at<false>(x, 0);
         const v_int32 isReplaced = ownDoubt > vx_setall_s32(newDoubt != nullptr ? DOUBT_UNIT : -1);
-        const bool isAnyReplaced = v_check_any(isReplaced);
-        Ballot ballot;
-        const v_int32 least = isAnyReplaced ? ballot.weigh<NEAR_EDGE>(grey, doubt, x) : ownDoubt;
-        for (int i = 0; i < 2; i++)
+        v_float32 result[] = {flow[0].at<false>(x, 0), flow[1].at<false>(x, 0)};
+        v_int32 least = ownDoubt;
+        if (v_check_any(isReplaced))
         {
-            const v_float32 own = flow[i].at<false>(x, 0);
-            v_store(voted[i] + x, isAnyReplaced ? v_select(v_reinterpret_as_f32(isReplaced),
-                                                           ballot.median<NEAR_EDGE>(flow[i], x), own)
-                                                : own);
+            Ballot ballot;
+            least = ballot.weigh<NEAR_EDGE>(grey, doubt, x);
+            for (int i = 0; i < 2; i++)
+                result[i] = v_select(v_reinterpret_as_f32(isReplaced), ballot.median<NEAR_EDGE>(flow[i], x),
+                                     result[i]);
         }
+        for (int i = 0; i < 2; i++)
+            v_store(voted[i] + x, result[i]);
         if (newDoubt != nullptr)
             storeDoubt(newDoubt + x,
                        v_select(isReplaced, v_min(ownDoubt, least + vx_setall_s32(REFILL_DOUBT)), ownDoubt));
