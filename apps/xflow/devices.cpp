@@ -24,7 +24,7 @@ void run(const Arguments& arguments)
 
     const Device* preferred = preferredDevice(devices);
     if (!preferred)
-        report("there is no OpenCL device, so everything runs on the CPU");
+        report(describeNoDevice() + ", so everything runs on the CPU");
     else if (preferred->isGpu())
         report(cv::format("--backend auto takes device %td", preferred - devices.data()));
     else

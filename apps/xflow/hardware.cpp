@@ -23,6 +23,14 @@ std::vector<NamedBackend> backends()
             {"opencl", cv::xflow::BACKEND_OPENCL}};
 }
 
+//! cv::ocl::haveOpenCL() does not tell this from a missing driver.
+bool isBuiltWithOpenCL()
+{
+    const std::string& summary = cv::getBuildInformation();
+    const size_t line = summary.find(" OpenCL:");
+    return line != std::string::npos && summary.find("YES", line) < summary.find('\n', line);
+}
+
 const Device& namedDevice(const std::vector<Device>& devices, const std::string& text)
 {
     const int index = parseInteger("--device", text);
@@ -89,6 +97,12 @@ std::vector<Device> listDevices()
     return devices;
 }
 
+std::string describeNoDevice()
+{
+    return std::string("there is no OpenCL device, as ") +
+           (isBuiltWithOpenCL() ? "no driver offers one" : "this OpenCV was built without OpenCL");
+}
+
 const Device* preferredDevice(const std::vector<Device>& devices)
 {
     const auto rank = [](const Device& device) {
@@ -130,7 +144,7 @@ Backend selectHardware(const Arguments& arguments)
     if (backend == cv::xflow::BACKEND_AUTO)
         return device && bindIfGpu(*device, isNamed) ? backend : useCpu();
     if (!device)
-        throw std::runtime_error("there is no OpenCL device; install a driver, or use --backend cpu");
+        throw std::runtime_error(describeNoDevice() + "; use --backend cpu");
     bind(*device);
     return backend;
 }

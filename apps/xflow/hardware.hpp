@@ -20,6 +20,9 @@ struct Device
 //! Every platform's OpenCL devices, in the order that `--device` counts them.
 std::vector<Device> listDevices();
 
+//! For when listDevices() is empty: says so, with the cause.
+std::string describeNoDevice();
+
 //! The device to take when none is named: a discrete GPU, any GPU, or anything. Null if there is none.
 const Device* preferredDevice(const std::vector<Device>& devices);
 
