@@ -227,6 +227,17 @@ TEST(KittiFile, RefusesPicturesAndImpossibleSizes)
     EXPECT_TRUE(isRefused([&] { decode(".png", huge); }, {"too short", "20000x20000"}));
 }
 
+TEST(KittiFile, ChecksEachChunkAgainstTheLength)
+{
+    const auto withChunk = [](const std::string& chunk) {
+        return encode(".png", sampleField()).insert(33, chunk);
+    };
+    EXPECT_TRUE(sameValues(sampleField(), decode(".png", withChunk("\0\0\0\1tEXta...."s))));
+    for (const char* name : {"tEXt", "iCCP", "IDAT"})
+        EXPECT_TRUE(isRefused([&] { decode(".png", withChunk("\x7f\0\0\0"s + name)); }, {"truncated"}))
+            << name;
+}
+
 TEST(PfmFile, IsWrittenBottomUpWithAZeroChannel)
 {
     EXPECT_EQ("PF\n1 2\n-1.0\n" + bytesOf(Mat(Vec6f(3, 4, 0, 1, 2, 0))),

@@ -13,11 +13,37 @@ namespace {
 constexpr float STEPS_PER_PIXEL = 64;
 constexpr int ZERO = 32768;
 constexpr float MAX_COMPONENT = ZERO / STEPS_PER_PIXEL;
+constexpr ByteView SIGNATURE = "\x89PNG\r\n\x1a\n";
+
+/** The file without its optional chunks, none of which bears on flow.
+
+libpng allocates whatever length a chunk claims, and inflates text and colour profiles.
+*/
+Bytes criticalChunks(ByteView bytes)
+{
+    if (take(bytes, SIGNATURE.size()) != SIGNATURE)
+        CV_Error(Error::StsParseError, "not a PNG file");
+    Bytes kept(SIGNATURE.begin(), SIGNATURE.end());
+    kept.reserve(kept.size() + bytes.size());
+    for (ByteView name; name != "IEND";)
+    {
+        constexpr uint64 framing = 12; // The length, the name and a checksum.
+        ByteView front = bytes;
+        const uint64 length = framing + (bytes.size() < framing ? 0 : takeUnsigned(front, 4, ByteOrder::Big));
+        if (length > bytes.size())
+            CV_Error(Error::StsParseError, "the file is truncated");
+        const ByteView chunk = take(bytes, static_cast<size_t>(length));
+        name = chunk.substr(4, 4);
+        if (name[0] < 'a' || name[0] > 'z')
+            kept.insert(kept.end(), chunk.begin(), chunk.end());
+    }
+    return kept;
+}
 
 //! imdecode allocates whatever a header asks for, and keeps the cause of a failure to itself.
-void checkPng(ByteView bytes)
+void checkHeader(ByteView bytes)
 {
-    if (take(bytes, 8) != "\x89PNG\r\n\x1a\n" || take(bytes, 8).substr(4) != "IHDR")
+    if (take(bytes, SIGNATURE.size() + 8).substr(SIGNATURE.size() + 4) != "IHDR")
         CV_Error(Error::StsParseError, "not a PNG file");
     const uint32_t width = takeUnsigned(bytes, 4, ByteOrder::Big);
     const uint32_t height = takeUnsigned(bytes, 4, ByteOrder::Big);
@@ -27,8 +53,6 @@ void checkPng(ByteView bytes)
     constexpr uint32_t rgb = 2, rgba = 6;
     if (bitDepth != 16 || (colorType != rgb && colorType != rgba))
         CV_Error(Error::StsParseError, "this is a picture, not KITTI flow, which is a 16-bit RGB PNG");
-    if (bytes.rfind("IEND\xae\x42\x60\x82") == ByteView::npos)
-        CV_Error(Error::StsParseError, "the file is truncated");
 
     constexpr uint64 bestDeflateRatio = 1032;
     const Size size = checkedSize(width, height);
@@ -51,12 +75,11 @@ float restore(ushort code)
 
 Mat decodeKitti(ByteView bytes, int /*channels*/)
 {
-    checkPng(bytes);
-    if (bytes.size() > INT_MAX)
+    const Bytes png = criticalChunks(bytes);
+    checkHeader(viewOf(png.data(), png.size()));
+    if (png.size() > INT_MAX)
         CV_Error(Error::StsParseError, "a PNG file may be at most 2 GiB long");
-    const Mat image =
-        imdecode(_InputArray(reinterpret_cast<const uchar*>(bytes.data()), static_cast<int>(bytes.size())),
-                 IMREAD_COLOR | IMREAD_ANYDEPTH | IMREAD_IGNORE_ORIENTATION);
+    const Mat image = imdecode(png, IMREAD_COLOR | IMREAD_ANYDEPTH);
     if (image.empty() || image.type() != CV_16UC3)
         CV_Error(Error::StsParseError, "the PNG data is damaged");
 
