@@ -40,6 +40,7 @@ const std::map<std::string, StageCost>& stageCosts()
         {"dis antialias", {0.75 * 8 + 0.25 * 24, 0.75 * (1 + 2) + 0.25 * (8 + 2)}},
         // For five vectors: the warp, the cost, its sum over 3x3, and the choice.
         {"dis snap", {5 * (15 + 10 + 4 + 3), 4 + 8 + 8}},
+        {"dis normalise", {2 * 6 + 2 * 6 + 1 + 9, 2 + 2}},
         {"dis propose", {14, 12 + 4}},
         {"dis check", {22, 8 + 8 + 1}},
         // For 17 voters: a weight, and a share of selecting each component.

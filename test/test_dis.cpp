@@ -126,6 +126,51 @@ TEST(DIS, BestFindsMostObjectsThatMoveTheirOwnSize)
     EXPECT_LT(countFound(), 3);
 }
 
+double errorOf(int preset, const Mat& first, const Mat& second, const Mat& truth, const Rect& part)
+{
+    Mat flow;
+    DISFlow::create(preset)->calc(first, second, flow);
+    return evaluateFlow(flow(part), truth(part)).epe;
+}
+
+TEST(DIS, BestFollowsAChangeOfExposure)
+{
+    const Mat whole = readSample("building.jpg");
+    const Rect part(300, 330, 320, 240);
+    Mat darker;
+    whole(part - Point(5, 3)).convertTo(darker, CV_8U, 0.35);
+    EXPECT_LT(errorOf(DISFlow::PRESET_BEST, whole(part), darker, Mat2f(part.size(), Vec2f(5, 3)),
+                      Rect(0, 0, 310, 230)),
+              0.3);
+}
+
+TEST(DIS, RepeatedTextureSurvivesAZoom)
+{
+    const Mat whole = readSample("building.jpg");
+    const Rect part(242, 156, 384, 288);
+    Mat2f truth(part.size()), positions(part.size());
+    truth.forEach([&](Vec2f& vector, const int* at) {
+        vector = Vec2f(at[1] - 192, at[0] - 144) * 0.15f;
+        positions(at[0], at[1]) = vector + Vec2f(at[1] + part.x, at[0] + part.y);
+    });
+    Mat zoomed;
+    remap(whole, zoomed, positions, noArray(), INTER_CUBIC);
+    for (const int preset : {DISFlow::PRESET_MEDIUM, DISFlow::PRESET_BEST})
+        EXPECT_LT(errorOf(preset, zoomed, whole(part), truth, Rect(30, 24, 324, 240)), 0.6)
+            << "preset " << preset;
+}
+
+TEST(DIS, BestMakesLittleOfNoise)
+{
+    RNG rng(1);
+    Mat1b first(160, 200), second(160, 200);
+    rng.fill(first, RNG::NORMAL, 128, 2);
+    rng.fill(second, RNG::NORMAL, 128, 2);
+    EXPECT_LT(errorOf(DISFlow::PRESET_BEST, first, second, Mat2f(first.size(), Vec2f()),
+                      Rect(Point(), first.size())),
+              2);
+}
+
 TEST(DIS, BestIsMoreAccurateThanDeepFlow)
 {
     double logSum = 0;

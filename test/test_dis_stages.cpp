@@ -71,10 +71,11 @@ SearchPass randomPass(const PatchGrid& grid, RNG& rng)
             rng.uniform(0, 5),
             rng.uniform(0, 3) > 0,
             rng.uniform(0, 3),
+            CONTRAST_DAMPING * rng.uniform(0, 2),
             rng.uniform(0, 9),
             4 * rng.uniform(0, 3),
             rng.uniform(0, 999),
-            0.03f * rng.uniform(0, 2)};
+            rng.uniform(0, 2) > 0};
 }
 
 // The sums are exact, so only a vector that rounds to another 1/256 pixel, or a near tie, can differ.
@@ -119,6 +120,21 @@ STAGE_TEST(DISStages, AntialiasedPyramid)
             const std::vector<Mat1s> expected = reference::antialiasedPyramid(grey, wanted);
             for (int level = wanted.start; level < wanted.end; level++)
                 ASSERT_TRUE(hasSameBits(expected[level], rig.fetch(pyramid.levels[level]))) << level;
+        }
+    }
+}
+
+STAGE_TEST(DISStages, Normalise)
+{
+    const auto stages = rig.template stages<CpuStages, OpenCLStages>();
+    for (const Size size : awkwardSizes())
+    {
+        for (const bool extreme : {false, true})
+        {
+            const Mat1s level = makeLevels(size, extreme, rng).first;
+            typename decltype(stages)::Level normalised;
+            stages.normalise(rig.field(level, CONTRAST_RADIUS), {6, 3}, normalised);
+            EXPECT_LE(cv::norm(reference::normalise(level), rig.fetch(normalised), NORM_INF), 1) << size;
         }
     }
 }

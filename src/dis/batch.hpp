@@ -77,8 +77,9 @@ public:
             yy = v_fma(gradientY, lessMeanY, yy);
             xy = v_fma(gradientX, lessMeanY, xy);
         }
-        jumpPenalty = (xx + yy) * splat(pass.jumpPenalty * perPixel);
-        const v_float32 damping = v_fma(xx + yy, splat(DAMPING), splat(1));
+        jumpPenalty =
+            pass.penaliseJumps ? v_fma(xx + yy, splat(JUMP_PENALTY * perPixel), splat(JUMP_FLOOR)) : splat(0);
+        const v_float32 damping = v_fma(xx + yy, splat(DAMPING), splat(1 + pass.damping * (size() * size())));
         xx = xx + damping;
         yy = yy + damping;
         const v_float32 inverse = splat(1) / v_max(v_fma(xx, yy, negated(xy * xy)), splat(1));

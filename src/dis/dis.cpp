@@ -28,11 +28,11 @@ Params Params::preset(int preset)
         params.finestScale = 0;
         params.patchSize = 6;
         params.patchStride = 3;
-        params.alpha = 40;
+        params.alpha = 35;
         params.delta = 1;
-        params.edgeWeight = 0.2f;
-        params.useAntialiasing = params.useWideSearch = params.useEdgeSnapping = params.useConsistencyCheck =
-            true;
+        params.edgeWeight = 0.15f;
+        params.useAntialiasing = params.useContrastNormalization = true;
+        params.useWideSearch = params.useEdgeSnapping = params.useConsistencyCheck = true;
         break;
     default:
         refuseValue("preset", preset, "PRESET_ULTRAFAST, PRESET_FAST, PRESET_MEDIUM or PRESET_BEST");
@@ -54,6 +54,7 @@ Settings Params::settings()
                                {"useMeanNormalization", &useMeanNormalization},
                                {"useSpatialPropagation", &useSpatialPropagation},
                                {"useAntialiasing", &useAntialiasing},
+                               {"useContrastNormalization", &useContrastNormalization},
                                {"useWideSearch", &useWideSearch},
                                {"useEdgeSnapping", &useEdgeSnapping},
                                {"useConsistencyCheck", &useConsistencyCheck}});
@@ -63,9 +64,11 @@ Range Params::levelsFor(Size frame) const
 {
     const double longSide = std::max(frame.width, frame.height),
                  shortSide = std::min(frame.width, frame.height);
-    // About two patches along, and at least half a patch across.
-    const int coarsest = std::max(0, std::min(cvRound(std::log2(longSide / (2 * patchSize))),
-                                              cvFloor(std::log2(2 * shortSide / patchSize))));
+    // About two patches along, and at least half a patch across. A tiny filtered level holds too little to
+    // match.
+    const int along = std::max(2 * patchSize, useAntialiasing ? 24 : 0);
+    const int coarsest = std::max(
+        0, std::min(cvRound(std::log2(longSide / along)), cvFloor(std::log2(2 * shortSide / patchSize))));
     return {std::min(finestScale, std::max(coarsest - 1, 0)), coarsest + 1};
 }
 
@@ -91,6 +94,7 @@ public:
     XFLOW_SETTING(bool, UseMeanNormalization, useMeanNormalization)
     XFLOW_SETTING(bool, UseSpatialPropagation, useSpatialPropagation)
     XFLOW_SETTING(bool, UseAntialiasing, useAntialiasing)
+    XFLOW_SETTING(bool, UseContrastNormalization, useContrastNormalization)
     XFLOW_SETTING(bool, UseWideSearch, useWideSearch)
     XFLOW_SETTING(bool, UseEdgeSnapping, useEdgeSnapping)
     XFLOW_SETTING(bool, UseConsistencyCheck, useConsistencyCheck)

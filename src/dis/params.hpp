@@ -22,8 +22,19 @@ constexpr float OUTSIDE_COST = 1e9f;
 constexpr float DAMPING = 0.05f;
 //! Random candidates lie within this many pixels, then a half, a quarter and an eighth of it, in turn.
 constexpr float RANDOM_RADIUS = 32;
-//! A candidate this many pixels from a patch's own vector pays the whole jump penalty.
-constexpr float FULL_JUMP = 2;
+/** A candidate FULL_JUMP pixels from a patch's own vector, or more, must win by a margin.
+
+It is JUMP_PENALTY times the patch's mean squared gradient, about what aliasing adds to the true match's cost,
+plus JUMP_FLOOR for noise.
+*/
+constexpr float FULL_JUMP = 2, JUMP_PENALTY = 0.03f, JUMP_FLOOR = 2 * GREY_SCALE * GREY_SCALE;
+
+//! Contrast normalisation: a pixel's distance from the mean around it, over the deviation there and a floor.
+constexpr int CONTRAST_RADIUS = 3;
+constexpr float CONTRAST_FLOOR = 4 * GREY_SCALE, CONTRAST_GAIN = 28 * GREY_SCALE;
+//! It magnifies the noise in flat areas, so a patch is damped as if each pixel had this squared gradient
+//! more.
+constexpr float CONTRAST_DAMPING = 6 * GREY_SCALE * GREY_SCALE;
 
 /** A proposal is the reverse of a patch's vector, made to the patch of the other frame on which it lands.
 
@@ -75,14 +86,14 @@ struct SearchPass
     PatchGrid grid;
     int steps;
     bool removeMean;
-    int level; //!< Scales the guess; first pass only.
+    int level;         //!< Scales the guess; first pass only.
+    float damping = 0; //!< Added to the diagonal of the Hessian, for each pixel.
 
     // For the later passes.
     int neighbourDistance = 0; //!< In patches; 0 tries none.
     int randomCandidates = 0;  //!< A multiple of four.
     int seed = 0;
-    //! Times a patch's mean squared gradient, which is about what aliasing adds to the true match's cost.
-    float jumpPenalty = 0;
+    bool penaliseJumps = false;
 };
 
 struct RefineWeights

@@ -23,6 +23,7 @@ struct Params : FlowParams
     bool useMeanNormalization = true;
     bool useSpatialPropagation = true;
     bool useAntialiasing = false;
+    bool useContrastNormalization = false;
     bool useWideSearch = false;
     bool useEdgeSnapping = false;
     bool useConsistencyCheck = false;
@@ -68,6 +69,7 @@ public:
 
 private:
     using Field = typename Stages::Field;
+    using Level = typename Stages::Level;
 
     //! All but finishLevel() on the finest level, which the opposite direction may never need.
     void descend(int wanted, Range levels, const Image& guess)
@@ -88,9 +90,14 @@ private:
     void search(Range slots, int level, Range levels, int guessedSlot, const Image& guess)
     {
         SearchPass pass = {params.grid(), (params.descentIterations + 1) / 2, params.useMeanNormalization,
-                           level};
+                           level, params.useContrastNormalization ? CONTRAST_DAMPING : 0};
+        for (int slot = 0; params.useContrastNormalization && slot < 2; slot++)
+            stages.normalise(image(slot, level), pass.grid, normalised[slot]);
+        const auto searched = [&](int slot) -> const Level& {
+            return params.useContrastNormalization ? normalised[slot] : image(slot, level);
+        };
         for (int slot = slots.start; slot < slots.end; slot++)
-            stages.searchFromCoarser(image(slot, level), image(1 - slot, level),
+            stages.searchFromCoarser(searched(slot), searched(1 - slot),
                                      level == levels.end - 1 ? none : flowFrom(slot),
                                      slot == guessedSlot ? guess : Image(), pass, patchesOf(slot));
 
@@ -98,7 +105,7 @@ private:
         const int depth = params.useWideSearch ? std::min(level - levels.start, 2) : 0;
         pass.steps = params.descentIterations / 2;
         pass.randomCandidates = depth > 0 ? 8 : 0;
-        pass.jumpPenalty = params.useWideSearch ? 0.03f : 0;
+        pass.penaliseJumps = params.useWideSearch;
         for (int distance = 2 << depth; distance >= (depth > 0 ? 1 : 2); distance /= 2)
         {
             pass.neighbourDistance = params.useSpatialPropagation ? distance : 0;
@@ -109,7 +116,7 @@ private:
                 stages.propose(patches[1 - slot], params.patchStride, proposals[slot]);
             for (int slot = slots.start; slot < slots.end; slot++)
             {
-                stages.searchFromNeighbours(image(slot, level), image(1 - slot, level), patchesOf(slot),
+                stages.searchFromNeighbours(searched(slot), searched(1 - slot), patchesOf(slot),
                                             exchanges ? proposals[slot] : none, pass, sparePatches);
                 std::swap(patchesOf(slot), sparePatches);
             }
@@ -129,8 +136,7 @@ private:
         }
     }
 
-    //! Checks the directions against each other, refills what fails, and runs all but the last two
-    //! iterations.
+    //! Checks the directions against each other, refills what fails, and runs the early rounds of refinement.
     void reconcile(int level)
     {
         checkBoth();
@@ -164,7 +170,8 @@ private:
         {
             refine(slot, level, std::min(iterations, 1));
             median(slot, level);
-            refine(slot, level, iterations > 1 ? 1 : 0);
+            // These cost least, as one direction runs them, and do most for smooth motion.
+            refine(slot, level, isFinest ? iterations : std::min(iterations / 2, 1));
         }
         else // A coarser level only seeds the next search; refining it as long gains nothing measurable.
             refine(slot, level, isFinest ? iterations : divUp(iterations, 3));
@@ -194,7 +201,7 @@ private:
         }
     }
 
-    const typename Stages::Level& image(int slot, int level) const { return pyramids[slot].levels[level]; }
+    const Level& image(int slot, int level) const { return pyramids[slot].levels[level]; }
     Field& patchesOf(int slot) { return patches[params.useConsistencyCheck ? slot : 0]; }
     Field& flowFrom(int slot) { return flows[params.useConsistencyCheck ? slot : 0]; }
 
@@ -202,6 +209,7 @@ private:
     const Params& params;
     typename Stages::Pyramid pyramids[2];
     // All levels use the same buffers.
+    Level normalised[2];
     Field patches[2], sparePatches, proposals[2], flows[2], spareFlow, doubts[2];
     PingPong<Field> refillDoubts;
     const Field none{};

@@ -31,6 +31,8 @@ public:
     //! buildPyramid(), with a low-pass filter before each level.
     void buildAntialiasedPyramid(const Mat& grey, Range wanted, const PatchGrid& grid,
                                  Pyramid& pyramid) const;
+    //! The level with about the same mean and contrast everywhere.
+    void normalise(const Level& level, const PatchGrid& grid, Level& normalised) const;
     //! The first pass: patches start from the `coarser` level's flow or the full-size `guess`, if any.
     void searchFromCoarser(const Level& I0, const Level& I1, const Field& coarser, const Mat& guess,
                            const SearchPass& pass, Field& patches) const;
@@ -75,6 +77,7 @@ public:
     void buildPyramid(const UMat& grey, Range wanted, const PatchGrid& grid, Pyramid& pyramid) const;
     void buildAntialiasedPyramid(const UMat& grey, Range wanted, const PatchGrid& grid,
                                  Pyramid& pyramid) const;
+    void normalise(const Level& level, const PatchGrid& grid, Level& normalised) const;
     void searchFromCoarser(const Level& I0, const Level& I1, const Field& coarser, const UMat& guess,
                            const SearchPass& pass, Field& patches) const;
     void propose(const Field& opposite, int stride, Field& proposals) const;

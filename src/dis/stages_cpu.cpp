@@ -6,6 +6,7 @@
 #include "common/profile.hpp"
 
 #include "dis/antialias.simd.hpp"
+#include "dis/contrast.simd.hpp"
 #include "dis/densify.simd.hpp"
 #include "dis/refine.simd.hpp"
 #include "dis/resample.simd.hpp"
@@ -14,6 +15,7 @@
 #include "dis/vote.simd.hpp"
 
 #include "dis/antialias.simd_declarations.hpp"
+#include "dis/contrast.simd_declarations.hpp"
 #include "dis/densify.simd_declarations.hpp"
 #include "dis/refine.simd_declarations.hpp"
 #include "dis/resample.simd_declarations.hpp"
@@ -78,6 +80,15 @@ void CpuStages::buildAntialiasedPyramid(const Mat& grey, Range wanted, const Pat
             levels[level].replicateBorder(rows);
         });
     }
+}
+
+void CpuStages::normalise(const Level& level, const PatchGrid& grid, Level& normalised) const
+{
+    normalised.create(level.size(), 1, CV_16S, grid.border());
+    runStage("dis normalise", level.size(), 3, [&](Range rows) {
+        XFLOW_SIMD(isa, normalise)(level, normalised, rows);
+        normalised.replicateBorder(rows);
+    });
 }
 
 void CpuStages::searchFromCoarser(const Level& I0, const Level& I1, const Field& coarser, const Mat& guess,

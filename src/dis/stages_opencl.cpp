@@ -14,8 +14,8 @@ constexpr int SNAP_TILE = 28;
 //! Pass of dis_search.cl.
 struct KernelPass
 {
-    int stride, steps, removeMean, level, neighbourDistance, randomCandidates, seed;
-    float jumpPenalty;
+    int stride, steps, removeMean, level, neighbourDistance, randomCandidates, seed, penaliseJumps;
+    float damping;
 };
 
 //! A refinement tile; each work-item keeps two columns of `rowsPerItem` rows in registers.
@@ -51,6 +51,11 @@ OpenCLStages::OpenCLStages(Device& owner)
                                    .define("DAMPING", DAMPING)
                                    .define("RANDOM_RADIUS", RANDOM_RADIUS)
                                    .define("FULL_JUMP", FULL_JUMP)
+                                   .define("JUMP_PENALTY", JUMP_PENALTY)
+                                   .define("JUMP_FLOOR", JUMP_FLOOR)
+                                   .define("CONTRAST_RADIUS", CONTRAST_RADIUS)
+                                   .define("CONTRAST_FLOOR", CONTRAST_FLOOR)
+                                   .define("CONTRAST_GAIN", CONTRAST_GAIN)
                                    .define("PROPOSAL_BITS", PROPOSAL_BITS)
                                    .define("NO_PROPOSAL", NO_PROPOSAL)
                                    .define("SNAP_LIMIT", SNAP_LIMIT)
@@ -117,6 +122,13 @@ void OpenCLStages::buildAntialiasedPyramid(const UMat& grey, Range wanted, const
     }
 }
 
+void OpenCLStages::normalise(const Level& level, const PatchGrid& /*grid*/, Level& normalised) const
+{
+    device.reuse(normalised, level.size(), CV_16SC1);
+    device.launch({"dis_dense", constants}, "normalise", Grid::pixels(level.size()), reads(level),
+                  writes(normalised));
+}
+
 template <typename... Starts>
 void OpenCLStages::search(const char* kernel, const Level& I0, const Level& I1, const SearchPass& pass,
                           Field& patches, const Starts&... starts) const
@@ -130,7 +142,7 @@ void OpenCLStages::search(const char* kernel, const Level& I0, const Level& I1, 
         kernel, Grid::tiles(count, Size(patchesPerGroup, 1), Size(patchesPerGroup, pass.grid.size)),
         reads(I0), reads(I1), reads(starts)...,
         KernelPass{pass.grid.stride, pass.steps, pass.removeMean, pass.level, pass.neighbourDistance,
-                   pass.randomCandidates, pass.seed, pass.jumpPenalty},
+                   pass.randomCandidates, pass.seed, pass.penaliseJumps, pass.damping},
         writes(patches));
 }
 

@@ -1,8 +1,29 @@
 // SPDX-License-Identifier: Apache-2.0
-// From patches to a flow at each pixel, and from a level to full size.
+// The DIS stages with a work-item for each pixel: contrast normalisation, densification and enlargement.
 
 // Floats are rounded as on the CPU, so that both take the same decisions.
 #pragma OPENCL FP_CONTRACT OFF
+
+__kernel void normalise(IMAGE(const short, level), IMAGE(short, normalised))
+{
+    EACH_PIXEL_OF(level);
+    const int area = (2 * CONTRAST_RADIUS + 1) * (2 * CONTRAST_RADIUS + 1);
+    int sum = 0, squares = 0;
+    for (int dy = -CONTRAST_RADIUS; dy <= CONTRAST_RADIUS; dy++)
+    {
+        UNROLL
+        for (int dx = -CONTRAST_RADIUS; dx <= CONTRAST_RADIUS; dx++)
+        {
+            const int value = CLAMPED(level, x + dx, y + dy);
+            sum += value;
+            squares += value * value;
+        }
+    }
+    const float least = area * CONTRAST_FLOOR, total = sum;
+    const float spread = fma((float)squares, (float)area, fma(-total, total, least * least));
+    const int change = convert_int_rte((area * AT(level, x, y) - sum) * CONTRAST_GAIN / sqrt(spread));
+    AT(normalised, x, y) = clamp(128 * GREY_SCALE + change, 0, 255 * GREY_SCALE);
+}
 
 __kernel void densify(IMAGE(const short, I0), IMAGE(const short, I1), IMAGE(const float4, patches), int size,
                       int stride, IMAGE(float2, flow))

@@ -15,8 +15,11 @@
 
 // Even and odd columns are apart, so that neighbouring items use neighbouring banks. The spare rows and
 // columns stand in for what lies beyond the tile.
-typedef float2 Tile[2][TILE_H + 2][TILE_W / 2 + 2];
-#define CELL(dx, dy) tile[(c + (dx)) & 1][itemY + r + (dy) + 1][itemX + ((c + (dx)) >> 1) + 1]
+#define PITCH (TILE_W / 2 + 2)
+#define HALF (PITCH * (TILE_H + 2))
+typedef float2 Tile[2 * HALF];
+#define CELL(dx, dy)                                                                                         \
+    tile[((c + (dx)) & 1) * HALF + (itemY + r + (dy) + 1) * PITCH + itemX + ((c + (dx)) >> 1) + 1]
 
 typedef struct
 {
@@ -41,7 +44,7 @@ __kernel GROUP(TILE_W / 2, TILE_H / ITEM_ROWS) void refine(IMAGE(const short, I0
 
     for (int i = get_local_id(1) * (TILE_W / 2) + itemX; i < sizeof(Tile) / sizeof(float2);
          i += TILE_W / 2 * (TILE_H / ITEM_ROWS))
-        ((__local float2*)tile)[i] = 0;
+        tile[i] = 0;
     SYNC;
 
     float2 flow[ITEM_ROWS][2], edge[ITEM_ROWS][2];

@@ -9,8 +9,8 @@
 
 typedef struct
 {
-    int stride, steps, removeMean, level, neighbourDistance, randomCandidates, seed;
-    float jumpPenalty;
+    int stride, steps, removeMean, level, neighbourDistance, randomCandidates, seed, penaliseJumps;
+    float damping;
 } Pass;
 
 typedef struct
@@ -90,8 +90,9 @@ void loadPatch(IMAGE(const short, I0), int2 index, Pass pass, Patch* patch, __lo
     const float perPixel = 1.f / (PATCH * PATCH);
     if (pass.removeMean)
         tensor.xyz = fma(gradient.xyx, gradient.xyy * -perPixel, tensor.xyz);
-    patch->jumpPenalty = (tensor.x + tensor.y) * (pass.jumpPenalty * perPixel);
-    tensor.xy += fma(tensor.x + tensor.y, DAMPING, 1.f);
+    patch->jumpPenalty =
+        pass.penaliseJumps ? fma(tensor.x + tensor.y, JUMP_PENALTY * perPixel, JUMP_FLOOR) : 0;
+    tensor.xy += fma(tensor.x + tensor.y, DAMPING, 1 + pass.damping * (PATCH * PATCH));
     patch->step =
         (float3)(-tensor.yx, tensor.z) * (1 / fmax(fma(tensor.x, tensor.y, -(tensor.z * tensor.z)), 1.f));
 }
@@ -233,7 +234,7 @@ __kernel GROUP(PATCHES, PATCH) void searchFromCoarser(IMAGE(const short, I0), IM
     }
     Patch patch;
     Trial best;
-    pass.jumpPenalty = 0;
+    pass.penaliseJumps = 0;
     loadPatch(PASS(I0), index, pass, &patch, &sums);
     tryCandidates(PASS(I1), &patch, candidates, 0, COLS(guess) > 0 ? 2 : 1, pass, &sums, &best);
     descend(PASS(I1), &patch, index, best, pass, &sums, PASS(patches));

@@ -99,7 +99,7 @@ test_presets_and_settings_take_effect() {
     succeeds "${call[@]}" -o same.flo --method dis --preset fast --set useSpatialPropagation=true --threads 1
     says 'cpu (1 thread)'
     same default.flo same.flo
-    for option in --preset={ultrafast,medium} \
+    for option in --preset={ultrafast,medium,best} \
         --set={patchSize=12,variationalRefinementAlpha=2.5,useMeanNormalization=false}; do
         succeeds "${call[@]}" -o other.flo "$option"
         differ default.flo other.flo

@@ -94,7 +94,7 @@ Matx22d structureTensor(const Mat1s& I0, Rect patch, bool removeMean)
 }
 
 Vec3f searchPatch(const Mat1s& I0, const Mat1s& I1, Point index, const std::vector<Vec2f>& candidates,
-                  const SearchPass& pass, double jumpPenalty)
+                  const SearchPass& pass, bool penaliseJumps)
 {
     const Rect patch(index * pass.grid.stride, Size(pass.grid.size, pass.grid.size));
     Trial best = evaluate(I0, I1, patch, candidates[0], pass.removeMean);
@@ -103,13 +103,14 @@ Vec3f searchPatch(const Mat1s& I0, const Mat1s& I1, Point index, const std::vect
     {
         Trial trial = evaluate(I0, I1, patch, candidate, pass.removeMean);
         trial.cost += std::min(norm(candidate - candidates[0], NORM_L2SQR) / square(FULL_JUMP), 1.0) *
-                      jumpPenalty * trace(hessian) / patch.area();
+                      (penaliseJumps ? JUMP_PENALTY * trace(hessian) / patch.area() + JUMP_FLOOR : 0);
         if (trial.cost < best.cost && best.cost < OUTSIDE_COST)
             best = trial;
     }
 
     const Vec2f start = best.vector;
-    const Matx22d inverse = (hessian + Matx22d::eye() * (DAMPING * trace(hessian) + 1)).inv();
+    const Matx22d inverse =
+        (hessian + Matx22d::eye() * (DAMPING * trace(hessian) + 1 + pass.damping * patch.area())).inv();
     for (int step = 1; step <= pass.steps; step++)
     {
         const Trial next = evaluate(I0, I1, patch, best.vector - Vec2f(inverse * best.pull), pass.removeMean);
@@ -211,7 +212,7 @@ Mat3f searchFromCoarser(const Mat1s& I0, const Mat1s& I1, const Mat2f& coarser, 
             if (std::abs(vector[0]) <= MAX_VECTOR && std::abs(vector[1]) <= MAX_VECTOR)
                 candidates.push_back(vector / (1 << pass.level));
         }
-        return searchPatch(I0, I1, Point(column, row), candidates, pass, 0);
+        return searchPatch(I0, I1, Point(column, row), candidates, pass, false);
     };
     return generate<Vec3f>(pass.grid.countIn(I0.size()), search);
 }
@@ -238,7 +239,7 @@ Mat3f searchFromNeighbours(const Mat1s& I0, const Mat1s& I1, const Mat3f& previo
             candidates.back() =
                 Vec2f(Vec2i(proposal % range - range / 2, proposal / range % range - range / 2)) / 2;
         }
-        return searchPatch(I0, I1, Point(column, row), candidates, pass, pass.jumpPenalty);
+        return searchPatch(I0, I1, Point(column, row), candidates, pass, pass.penaliseJumps);
     };
     return generate<Vec3f>(previous.size(), search);
 }

@@ -8,6 +8,7 @@ namespace cv::xflow::reference {
 
 std::vector<Mat1s> disPyramid(const Mat& grey, int levels);
 std::vector<Mat1s> antialiasedPyramid(const Mat& grey, Range levels);
+Mat1s normalise(const Mat1s& level);
 Mat3f searchFromCoarser(const Mat1s& I0, const Mat1s& I1, const Mat2f& coarser, const Mat2f& guess,
                         const dis::SearchPass& pass);
 Mat1i propose(const Mat3f& opposite, int stride);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-// The DIS stages that mend edges and occlusions.
+// The DIS stages that PRESET_BEST adds.
 #include "reference/dis.hpp"
 
 #include "reference/sampling.hpp"
@@ -52,6 +52,24 @@ float weightedMedian(std::vector<std::pair<float, int>> votes)
 }
 
 } // namespace
+
+Mat1s normalise(const Mat1s& level)
+{
+    const int side = 2 * CONTRAST_RADIUS + 1;
+    return generate<short>(level.size(), [&](int x, int y) {
+        double mean = 0, meanSquare = 0;
+        for (int i = 0; i < side * side; i++)
+        {
+            const double value =
+                clamped(level, x + i % side - CONTRAST_RADIUS, y + i / side - CONTRAST_RADIUS);
+            mean += value / (side * side);
+            meanSquare += value * value / (side * side);
+        }
+        const double contrast =
+            (level(y, x) - mean) / std::sqrt(meanSquare - mean * mean + square(CONTRAST_FLOOR));
+        return std::min(std::max(128 * GREY_SCALE + cvRound(CONTRAST_GAIN * contrast), 0), 255 * GREY_SCALE);
+    });
+}
 
 Mat1i propose(const Mat3f& opposite, int stride)
 {

@@ -10,7 +10,7 @@ FlowMethodInfo disInfo(const char* name, int preset, double errorLimit)
                            [preset] { return DISFlow::create(preset); },
                            {5.3f, -3.4f},
                            errorLimit,
-                           preset == DISFlow::PRESET_BEST ? 48. : 40.,
+                           preset == DISFlow::PRESET_BEST ? 54. : 40.,
                            {{"finestScale", preset == DISFlow::PRESET_BEST ? 1 : 0},
                             {"patchSize", 12},
                             {"patchStride", 5},
@@ -34,7 +34,8 @@ FlowMethodInfo disInfo(const char* name, int preset, double errorLimit)
                                                  {"variationalRefinementEdgeWeight", 1}});
     if (preset == DISFlow::PRESET_MEDIUM || preset == DISFlow::PRESET_BEST)
     {
-        for (const char* setting : {"useWideSearch", "useEdgeSnapping", "useConsistencyCheck"})
+        for (const char* setting :
+             {"useContrastNormalization", "useWideSearch", "useEdgeSnapping", "useConsistencyCheck"})
             info.changes.emplace_back(setting, preset == DISFlow::PRESET_MEDIUM);
     }
     return info;

@@ -10,7 +10,7 @@ namespace xflow {
 //! @addtogroup xflow
 //! @{
 
-/** @brief Dense Inverse Search optical flow (Kroeger, Timofte, Dai and Van Gool, 2016).
+/** @brief Dense Inverse Search optical flow @cite Kroeger2016DIS.
 
 It has the settings of cv::DISOpticalFlow under the same names, and all of them work on both backends.
 */
@@ -25,6 +25,7 @@ public:
         PRESET_BEST = 3       //!< Full size, in both directions, with a wide search and sharp edges.
     };
 
+    //! Makes an object with the settings of a preset.
     CV_WRAP static Ptr<DISFlow> create(int preset = DISFlow::PRESET_FAST);
 
     /** @brief The last pyramid level to work on, 0 (full size) to 15; its flow is enlarged bilinearly.
@@ -78,8 +79,15 @@ public:
     CV_WRAP virtual void setUseAntialiasing(bool use) = 0;
     CV_WRAP virtual bool getUseAntialiasing() const = 0;
 
-    //! Whether patches on the coarser levels also try distant and random vectors, which finds fast, small
-    //! objects.
+    //! Whether patches are compared after local contrast is evened out, which tolerates changes of exposure.
+    CV_WRAP virtual void setUseContrastNormalization(bool use) = 0;
+    CV_WRAP virtual bool getUseContrastNormalization() const = 0;
+
+    /** @brief Whether patches on the coarser levels also try distant and random vectors, to find fast
+    objects.
+
+    It makes false matches too, so use it only with setUseConsistencyCheck().
+    */
     CV_WRAP virtual void setUseWideSearch(bool use) = 0;
     CV_WRAP virtual bool getUseWideSearch() const = 0;
 
