@@ -144,7 +144,9 @@ TEST_P(FlowContract, InputRangeIsObeyed)
     EXPECT_TRUE(hasSameBits(expected, run(*flow, pair)));
     flow->setInputRange(0, 65535);
     EXPECT_GT(medianDistance(expected, run(*flow, first, second)), 1e-3);
+    EXPECT_EQ(Vec2d(0, 65535), flow->getInputRange());
     flow->resetInputRange();
+    EXPECT_EQ(Vec2d(), flow->getInputRange());
     EXPECT_TRUE(hasSameBits(measured, run(*flow, first, second)));
 }
 

@@ -99,6 +99,11 @@ private:
         checkInputRange({black, white});                                                                     \
         this->set(&ImageParams::inputRange, InputRange{black, white});                                       \
     }                                                                                                        \
+    Vec2d getInputRange() const override                                                                     \
+    {                                                                                                        \
+        const InputRange range = this->snapshot().inputRange;                                                \
+        return {range.black, range.white};                                                                   \
+    }                                                                                                        \
     void resetInputRange() override                                                                          \
     {                                                                                                        \
         this->set(&ImageParams::inputRange, InputRange());                                                   \

@@ -3,7 +3,6 @@
 #define OPENCV_XFLOW_COMMON_DENSE_FLOW_BASE_HPP
 
 #include "common/configurable.hpp"
-#include "common/cpu.hpp"
 #include "common/flow_driver.hpp"
 #include "opencv2/xflow/dense_flow.hpp"
 
@@ -64,14 +63,14 @@ public:
 private:
     using Lock = typename Configurable<Interface, Params>::Lock;
 
-    std::unique_ptr<FlowEngine<Mat>> makeEngine(HostSide& /*side*/) const override
+    std::unique_ptr<FlowEngine<Mat>> makeEngine(HostSide& side) const override
     {
-        return std::make_unique<Engine<CpuStages>>(CpuStages(availableIsas().back()), this->params);
+        return std::make_unique<Engine<CpuStages>>(stagesFor<CpuStages, OpenCLStages>(side), this->params);
     }
 
     std::unique_ptr<FlowEngine<UMat>> makeEngine(DeviceSide& side) const override
     {
-        return std::make_unique<Engine<OpenCLStages>>(OpenCLStages(side.device), this->params);
+        return std::make_unique<Engine<OpenCLStages>>(stagesFor<CpuStages, OpenCLStages>(side), this->params);
     }
 
     void onSettingsChanged() override { driver.forgetPrepared(); }

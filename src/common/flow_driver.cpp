@@ -26,6 +26,35 @@ bool overlap(InputArray a, InputArray b)
                      : a.getUMat().u == b.getUMat().u && shareRegion(a.getUMat(), b.getUMat());
 }
 
+//! Runs `job`, which may fail after it has written `flow`. If so, a second attempt finds the guess as it was.
+template <typename Job>
+void keepingGuess(FlowWorkspace<DeviceSide>& work, InputOutputArray flow, bool isAtRisk, const Job& job)
+{
+    const bool wasEmpty = flow.empty();
+    if (isAtRisk && !wasEmpty)
+        work.side.copyInput(flow, work.keptGuess);
+    try
+    {
+        job();
+    }
+    catch (const Exception&)
+    {
+        if (wasEmpty)
+            flow.release();
+        else if (isAtRisk)
+            work.keptGuess.copyTo(flow);
+        throw;
+    }
+}
+
+//! Nothing falls back from the CPU.
+template <typename Job>
+void keepingGuess(FlowWorkspace<HostSide>& /*work*/, InputOutputArray /*flow*/, bool /*isAtRisk*/,
+                  const Job& job)
+{
+    job();
+}
+
 } // namespace
 
 Settings FlowParams::withCommonSettings(Settings own)
@@ -101,9 +130,11 @@ void FlowDriver::calc(InputArray I0, InputArray I1, InputOutputArray forward,
     choice.run(params.backend, hasUMat, [&](const auto& work) {
         prepare(*work, {work->side.input(I0, work->frames[0]), work->side.input(I1, work->frames[1])},
                 NO_SLOT);
-        estimate(*work, 0, size, forward);
-        if (backward != nullptr)
-            estimate(*work, 1, size, *backward);
+        keepingGuess(*work, forward, params.useInitialFlow && backward != nullptr, [&] {
+            estimate(*work, 0, size, forward);
+            if (backward != nullptr)
+                estimate(*work, 1, size, *backward);
+        });
     });
 }
 
@@ -121,10 +152,12 @@ bool FlowDriver::calcNext(InputArray frame, InputOutputArray flow)
         video.advance(work, {frame}, [&](int lastSlot, int readySlot) {
             prepare(*work, work->videoFrames[0], readySlot);
             const bool isWarm = params.useWarmStart && readySlot != NO_SLOT;
-            const auto result =
-                estimate(*work, lastSlot, size, flow, isWarm ? work->lastFlow : decltype(work->lastFlow)());
-            if (params.useWarmStart)
-                work->side.copyInput(result, work->lastFlow);
+            keepingGuess(*work, flow, params.useInitialFlow && params.useWarmStart, [&] {
+                const auto result = estimate(*work, lastSlot, size, flow,
+                                             isWarm ? work->lastFlow : decltype(work->lastFlow)());
+                if (params.useWarmStart)
+                    work->side.copyInput(result, work->lastFlow);
+            });
         });
     });
     return hasLast;

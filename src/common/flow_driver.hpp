@@ -48,7 +48,7 @@ struct FlowWorkspace
 
     Side side;
     std::unique_ptr<FlowEngine<Image>> engine;
-    Image frames[2], videoFrames[1][2], guess, flow, lastFlow;
+    Image frames[2], videoFrames[1][2], guess, keptGuess, flow, lastFlow;
 };
 
 //! Not thread-safe. It reads `params` afresh on each call.

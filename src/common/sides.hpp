@@ -5,6 +5,7 @@
 // Getting arguments to where an algorithm runs, and results back. HostSide and DeviceSide have the same
 // members, so that one template drives either. Each argument has its own `staging` image, kept between calls.
 
+#include "common/cpu.hpp"
 #include "common/grey.hpp"
 
 namespace cv::xflow {
@@ -50,6 +51,22 @@ private:
 
     bool usesBorrowedMemory = false;
 };
+
+//! An algorithm's stages for a side.
+template <typename CpuStages, typename OpenCLStages>
+CpuStages stagesFor(HostSide& /*side*/)
+{
+    return CpuStages(availableIsas().back());
+}
+
+template <typename CpuStages, typename OpenCLStages>
+OpenCLStages stagesFor(DeviceSide& side)
+{
+    return OpenCLStages(side.device);
+}
+
+template <typename Side, typename CpuStages, typename OpenCLStages>
+using StagesOf = std::conditional_t<std::is_same_v<Side, HostSide>, CpuStages, OpenCLStages>;
 
 //! Throws unless `array` can be made into an image of this size and type.
 void checkOutput(OutputArray array, const char* name, Size size, int type);

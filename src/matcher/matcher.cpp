@@ -66,16 +66,6 @@ struct TrainSet
     Mat mask;
 };
 
-CpuStages stagesOn(HostSide& /*side*/)
-{
-    return CpuStages();
-}
-
-OpenCLStages stagesOn(DeviceSide& side)
-{
-    return OpenCLStages(side.device);
-}
-
 template <typename Side>
 class Workspace
 {
@@ -127,7 +117,7 @@ private:
         return nearest;
     }
 
-    decltype(stagesOn(std::declval<Side&>())) stages = stagesOn(side);
+    StagesOf<Side, CpuStages, OpenCLStages> stages = stagesFor<CpuStages, OpenCLStages>(side);
     Image queryStaging, trainStaging, maskStaging;
     Lists backward;
 };

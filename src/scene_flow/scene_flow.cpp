@@ -70,23 +70,13 @@ void checkFrame(InputArray image, const char* imageName, InputArray depth, const
     checkSameSize(image, imageName, depth, depthName);
 }
 
-Engine<CpuStages> makeEngine(HostSide& /*side*/, const Params& params)
-{
-    return {CpuStages(availableIsas().back()), params};
-}
-
-Engine<OpenCLStages> makeEngine(DeviceSide& side, const Params& params)
-{
-    return {OpenCLStages(side.device), params};
-}
-
 template <typename Side>
 struct Workspace
 {
     using Image = typename Side::Image;
 
     Side side;
-    std::optional<Engine<std::conditional_t<std::is_same_v<Side, HostSide>, CpuStages, OpenCLStages>>> engine;
+    std::optional<Engine<StagesOf<Side, CpuStages, OpenCLStages>>> engine;
     Image images[2], depths[2], videoFrames[2][2], motion, flow;
 };
 
@@ -216,7 +206,7 @@ private:
                   OutputArray flow) const
     {
         if (!work.engine)
-            work.engine.emplace(makeEngine(work.side, params));
+            work.engine.emplace(stagesFor<CpuStages, OpenCLStages>(work.side), params);
         convertPair(work.side, params, images, readySlot,
                     [&](int frame, const Image& grey) { work.engine->prepare(frame, grey, depths[frame]); });
         const Size size = images[0].size();

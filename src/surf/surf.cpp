@@ -38,21 +38,11 @@ struct Params : ImageParams
     int descriptorSize() const { return extended ? 128 : 64; }
 };
 
-CpuStages makeStages(HostSide& /*side*/)
-{
-    return CpuStages(availableIsas().back());
-}
-
-OpenCLStages makeStages(DeviceSide& side)
-{
-    return OpenCLStages(side.device);
-}
-
 template <typename Side>
 struct Workspace
 {
     Side side;
-    decltype(makeStages(side)) stages = makeStages(side);
+    StagesOf<Side, CpuStages, OpenCLStages> stages = stagesFor<CpuStages, OpenCLStages>(side);
     typename decltype(stages)::Field integral;
     typename Side::Image image, descriptors;
 };

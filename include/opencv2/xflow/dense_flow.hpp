@@ -62,6 +62,8 @@ public:
     0 to 255.
     */
     CV_WRAP virtual void setInputRange(double black, double white) = 0;
+    //! Black and white as set, or two zeros.
+    CV_WRAP virtual Vec2d getInputRange() const = 0;
     //! Undoes setInputRange().
     CV_WRAP virtual void resetInputRange() = 0;
 

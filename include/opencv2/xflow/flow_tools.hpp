@@ -10,7 +10,8 @@ namespace xflow {
 //! @addtogroup xflow
 //! @{
 
-/** @brief Paints a flow field with the Middlebury colour wheel: hue is direction, saturation is length.
+/** @brief Paints a flow field with the Middlebury colour wheel @cite Baker2011Middlebury : hue is direction,
+saturation is length.
 
 No motion is white, and an unknown vector is black. Here and in the other flow tools, a vector is unknown when
 a component is NaN or past 1e9, and CV_64FC2 is taken in place of CV_32FC2. Given a UMat, flowToColor(),

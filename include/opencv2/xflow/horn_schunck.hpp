@@ -10,17 +10,17 @@ namespace xflow {
 //! @addtogroup xflow
 //! @{
 
-//! @brief Horn-Schunck optical flow (Horn and Schunck, 1981), by Jacobi iterations.
+//! @brief Horn-Schunck optical flow @cite Horn1981Flow, by Jacobi iterations.
 class CV_EXPORTS_W HornSchunckFlow : public DenseFlow
 {
 public:
     enum
     {
         PRESET_DEFAULT = 0, //!< With a pyramid, warps and a median filter.
-        PRESET_CLASSIC =
-            1 //!< The original, on one level, for motion of about a pixel. Its maths never change.
+        PRESET_CLASSIC = 1  //!< The original, for motion of about a pixel. Its maths never change.
     };
 
+    //! Makes an object with the settings of a preset.
     CV_WRAP static Ptr<HornSchunckFlow> create(int preset = HornSchunckFlow::PRESET_DEFAULT);
 
     //! The weight of smoothness, in grey levels of 0 to 255.

@@ -25,6 +25,7 @@ turns.
 class CV_EXPORTS_W NearestMatcher : public DescriptorMatcher
 {
 public:
+    //! The arguments are the settings of the same names.
     CV_WRAP static Ptr<NearestMatcher> create(int normType = NORM_L2, bool crossCheck = false);
 
     //! As DescriptorMatcher's, which leaves old matches in the output when there is nothing to match.

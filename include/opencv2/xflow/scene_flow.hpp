@@ -10,8 +10,7 @@ namespace xflow {
 //! @addtogroup xflow
 //! @{
 
-/** @brief PD-Flow: dense 3-D motion from two RGB-D frames (Jaimez, Souiai, Gonzalez-Jimenez and Cremers,
-2015).
+/** @brief PD-Flow: dense 3-D motion from two RGB-D frames @cite Jaimez2015PDFlow.
 
 Motion is in metres, in the first frame's camera: X right, Y down, Z forward. Images are as for DenseFlow.
 Depth is one channel, registered to its image and of the same size: CV_16U in the units of setDepthScale(), or
@@ -94,6 +93,7 @@ public:
 
     //! As DenseFlow::setInputRange(), for the images.
     CV_WRAP virtual void setInputRange(double black, double white) = 0;
+    CV_WRAP virtual Vec2d getInputRange() const = 0;
     CV_WRAP virtual void resetInputRange() = 0;
 
     CV_WRAP virtual void setBackend(Backend backend) = 0;

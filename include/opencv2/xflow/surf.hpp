@@ -16,7 +16,7 @@ namespace xflow {
 //! @addtogroup xflow
 //! @{
 
-/** @brief SURF keypoints and descriptors (Bay, Ess, Tuytelaars and Van Gool, 2008), with overlapping cells.
+/** @brief SURF keypoints and descriptors @cite Bay2008SURF, with overlapping cells.
 
 It takes the place of cv::xfeatures2d::SURF, but its descriptors cannot be matched against stored ones of that
 class. Images are as for DenseFlow. Keypoints come strongest first, in the same order on every run; `size` is
@@ -28,6 +28,7 @@ SURF may be patented. Unless xflow is built with `OPENCV_ENABLE_NONFREE=ON`, cre
 class CV_EXPORTS_W SURF : public Feature2D
 {
 public:
+    //! The arguments are the settings of the same names.
     CV_WRAP static Ptr<SURF> create(double hessianThreshold = 100, int nOctaves = 4, int nOctaveLayers = 3,
                                     bool extended = false, bool upright = false);
 
@@ -57,6 +58,7 @@ public:
 
     //! As DenseFlow::setInputRange().
     CV_WRAP virtual void setInputRange(double black, double white) = 0;
+    CV_WRAP virtual Vec2d getInputRange() const = 0;
     CV_WRAP virtual void resetInputRange() = 0;
 
     CV_WRAP virtual void setBackend(Backend backend) = 0;

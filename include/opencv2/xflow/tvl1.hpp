@@ -10,7 +10,7 @@ namespace xflow {
 //! @addtogroup xflow
 //! @{
 
-/** @brief TV-L1 optical flow (Zach, Pock and Bischof, 2007).
+/** @brief TV-L1 optical flow @cite Zach2007TVL1.
 
 It has the settings of cv::optflow::DualTVL1OpticalFlow under the same names. Besides their values, a preset
 fixes how frames are resized and sampled. PRESET_CLASSIC and PRESET_DENSEFLOW keep their maths in every
@@ -26,6 +26,7 @@ public:
         PRESET_DENSEFLOW = 2 //!< Follows OpenCV's CUDA code, on which action-recognition models were trained.
     };
 
+    //! Makes an object with the settings of a preset.
     CV_WRAP static Ptr<TVL1Flow> create(int preset = TVL1Flow::PRESET_DEFAULT);
 
     //! The time step of the dual variables. Above 0.25 the iteration may not settle.
