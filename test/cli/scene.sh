@@ -151,6 +151,12 @@ test_warns_of_implausible_depth() {
     says 'float depth must be in metres'
 }
 
+test_warns_of_intrinsics_for_another_size() {
+    make_wall
+    succeeds scene wall.pgm near.pgm wall.pgm near.pgm --intrinsics 525,525,319.5,239.5 --depth-scale 1024 -o out.npy
+    says 'the principal point is outside the frame'
+}
+
 test_no_valid_depth_gives_nan_and_a_warning() {
     make_wall
     pfm $WIDTH $HEIGHT 1 0 nan -2 >none.pfm
