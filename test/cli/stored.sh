@@ -1,0 +1,70 @@
+#!/usr/bin/env bash
+# SPDX-License-Identifier: Apache-2.0
+# Jobs that version 1.0 began must be resumed by every later version. Never edit the records here.
+
+# shellcheck source-path=SCRIPTDIR source=helpers.bash
+source "$(dirname "$0")/helpers.bash"
+# shellcheck source-path=SCRIPTDIR source=clips.bash
+source "$(dirname "$0")/clips.bash"
+
+start_video_job() {
+    frames in 3
+    mkdir -p out/in
+    flo 48 32 2 0 | tee kept.flo >out/in/flow_00000.flo
+    cat >out/in/.xflow-settings <<END
+xflow-video-format: 1
+input: $(pwd -P)/in
+format: flo
+colorVideo: 0
+maxLength: 0
+format: 3
+name: xflow_DISFlow
+finestScale: 2
+patchSize: 8
+patchStride: 4
+gradientDescentIterations: 6
+variationalRefinementIterations: 3
+variationalRefinementAlpha: 20.
+variationalRefinementDelta: 5.
+variationalRefinementGamma: 10.
+variationalRefinementEdgeWeight: 1.0000000149011612e-01
+useMeanNormalization: 1
+useSpatialPropagation: 1
+useAntialiasing: 0
+useContrastNormalization: 0
+useWideSearch: 0
+useEdgeSnapping: 0
+useConsistencyCheck: 0
+useInitialFlow: 0
+useWarmStart: 0
+inputBlack: 0.
+inputWhite: 0.
+backend: 0
+inputBytes: $(cat in/* | wc -c)
+END
+}
+
+test_unfinished_video_goes_on() {
+    start_video_job
+    succeeds video in -o out --backend cpu
+    same kept.flo out/in/flow_00000.flo
+    holds out/in .xflow-done .xflow-settings flow_0000{0,1}.flo
+}
+
+test_finished_video_is_skipped() {
+    start_video_job
+    echo 'xflow-video-format: 1' >out/in/.xflow-done
+    succeeds video in -o out --backend cpu
+    absent out/in/flow_00001.flo
+}
+
+test_denseflow_marker_is_honoured() {
+    frames in 3
+    echo in >list.txt
+    mkdir -p out/.done
+    touch out/.done/in
+    succeeds denseflow list.txt -o=out -s=1 --backend cpu
+    absent out/in/flow_x_00000.jpg
+}
+
+run_tests
