@@ -1,16 +1,17 @@
 # SPDX-License-Identifier: Apache-2.0
 set(XFLOW_VERSION 1.0.0)
+set(XFLOW_DESCRIPTION "Fast motion estimation: optical flow, scene flow and features")
 set(XFLOW_ROOT "${CMAKE_CURRENT_LIST_DIR}")
 
 if(NOT COMMAND ocv_add_module)
   cmake_minimum_required(VERSION 3.16)
-  project(xflow VERSION ${XFLOW_VERSION} LANGUAGES CXX)
+  project(xflow VERSION ${XFLOW_VERSION} DESCRIPTION "${XFLOW_DESCRIPTION}" LANGUAGES CXX)
   include(cmake/standalone.cmake)
   return()
 endif()
 
 # In OpenCV's tree. Its macros look for files beside their caller, so they are called from here.
-set(the_description "Fast motion estimation: optical flow, scene flow and features")
+set(the_description "${XFLOW_DESCRIPTION}")
 # The tests link the library's objects, which needs a target of its own.
 set(OPENCV_MODULE_IS_PART_OF_WORLD FALSE)
 ocv_add_module(xflow opencv_core opencv_imgproc opencv_imgcodecs opencv_video opencv_features2d WRAP python)

@@ -12,3 +12,20 @@ configure_file("${CMAKE_CURRENT_LIST_DIR}/xflow-config.cmake.in" package/xflow-c
 write_basic_package_version_file("${PROJECT_BINARY_DIR}/package/xflow-config-version.cmake"
   COMPATIBILITY SameMajorVersion)
 install(DIRECTORY "${PROJECT_BINARY_DIR}/package/" DESTINATION "${package_dir}")
+
+# OpenCV makes no pkg-config file by default, and one that is found may be another OpenCV's. So this file
+# names the OpenCV that xflow was built against.
+function(xflow_install_pkg_config)
+  file(RELATIVE_PATH pc_to_include "${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig" "${CMAKE_INSTALL_FULL_INCLUDEDIR}")
+  list(TRANSFORM OpenCV_INCLUDE_DIRS REPLACE "^.+$" "-I\"\\0\"" OUTPUT_VARIABLE opencv_cflags)
+  list(JOIN opencv_cflags " " opencv_cflags)
+
+  get_target_property(core opencv_core LOCATION)
+  get_filename_component(opencv_libdir "${core}" DIRECTORY)
+  list(JOIN XFLOW_MODULES " -lopencv_" opencv_libs)
+  set(opencv_libs "-L\"${opencv_libdir}\" -lopencv_${opencv_libs}")
+
+  configure_file("${XFLOW_ROOT}/cmake/xflow.pc.in" xflow.pc @ONLY)
+  install(FILES "${PROJECT_BINARY_DIR}/xflow.pc" DESTINATION "${CMAKE_INSTALL_LIBDIR}/pkgconfig")
+endfunction()
+xflow_install_pkg_config()

@@ -21,6 +21,11 @@ function(xflow_configure_library)
     # Lets sqrt inline. Never fast-math: NaN and infinity mean "no data" here.
     target_compile_options(opencv_xflow PRIVATE -fno-math-errno)
   endif()
+  if(BUILD_SHARED_LIBS AND CMAKE_EXECUTABLE_FORMAT STREQUAL "ELF")
+    set(exports "${XFLOW_ROOT}/cmake/exports.map")
+    target_link_options(opencv_xflow PRIVATE "LINKER:--version-script=${exports}")
+    set_property(TARGET opencv_xflow APPEND PROPERTY LINK_DEPENDS "${exports}")
+  endif()
   if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
     # GCC 12 warns about the undefined vectors in its own AVX-512 header.
     foreach(stem IN LISTS XFLOW_SIMD_STEMS)

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # SPDX-License-Identifier: Apache-2.0
-# Builds xflow and runs the C++ tests, the command-line tests and the check of an installed copy.
+# Builds xflow and runs the C++ tests, the command-line tests and the checks of the packages.
 # Usage: scripts/test.sh [GTEST_OPTION]...   With options, only the C++ tests run.
 set -euo pipefail
 source "$(dirname "$0")/lib/common.sh"
@@ -27,6 +27,13 @@ run_module_tests "$build_dir/bin/opencv_test_xflow"
 for script in "$root"/test/cli/*.sh; do
     run_suite "test/cli/${script##*/}" bash "$script" "$build_dir/bin/xflow"
 done
-run_check "install and find_package" bash "$root/test/package/check.sh" "$build_dir"
+run_check "install, find_package and pkg-config" "$root/test/package/check.sh" "$build_dir"
+run_check "soname and exported symbols" "$root/test/package/exports.sh" "$build_dir/lib/libopencv_xflow.so"
+if command -v dpkg >/dev/null && [[ -z ${OpenCV_DIR:-} ]]; then
+    run_check "Debian package" "$root/test/package/deb.sh" "$build_dir"
+else
+    say "Skipping the Debian package, which needs dpkg and the distribution's OpenCV"
+    skipped=$((skipped + 1))
+fi
 run_check "tables and plot" "$root/scripts/tables.sh" --test
 finish

@@ -5,9 +5,16 @@ project(consumer LANGUAGES CXX)
 set(CMAKE_CXX_STANDARD 11)
 set(CMAKE_CXX_EXTENSIONS OFF)
 
-find_package(xflow 1.0 REQUIRED)
+if(XFLOW_URL)
+  include(FetchContent)
+  FetchContent_Declare(xflow GIT_REPOSITORY "${XFLOW_URL}" GIT_TAG "${XFLOW_COMMIT}")
+  FetchContent_MakeAvailable(xflow)
+else()
+  find_package(xflow 1.0 REQUIRED)
+  # Compilers keep quiet about newer language features in system headers.
+  set_target_properties(xflow::xflow PROPERTIES IMPORTED_NO_SYSTEM ON)
+endif()
+
 add_executable(consumer consumer.cpp)
 target_compile_options(consumer PRIVATE -Wall -Wextra -pedantic-errors)
 target_link_libraries(consumer PRIVATE xflow::xflow)
-# Compilers keep quiet about newer language features in system headers.
-set_target_properties(xflow::xflow PROPERTIES IMPORTED_NO_SYSTEM ON)

@@ -1,23 +1,19 @@
 #!/usr/bin/env bash
 # SPDX-License-Identifier: Apache-2.0
-# Installs a build, moves the result, and uses it from there as a program and as a CMake package.
+# Installs a build, moves the result, and computes a flow from there: with the program, and with the library
+# as CMake and pkg-config find it.
 # Usage: test/package/check.sh BUILD_FOLDER
 set -euo pipefail
+source "$(dirname "$0")/helpers.bash"
 
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
 prefix="$work/moved prefix"
-
-cmake --install "$1" --prefix "$work/prefix" >/dev/null
+cmake --install "${1:?give the build folder}" --prefix "$work/prefix" >/dev/null
 mv "$work/prefix" "$prefix"
 
-"$prefix/bin/xflow" devices
-# The build folder still exists, and a stale run path would find the library there.
-if ldd "$prefix/bin/xflow" | grep libopencv_xflow | grep -vF "$prefix/"; then
-    echo "The installed xflow does not load the installed library" >&2
-    exit 1
-fi
+cmake -S "$project" -B "$work/build" -G Ninja --log-level=WARNING -DCMAKE_PREFIX_PATH="$prefix"
+cmake --build "$work/build"
+loads_from "$prefix" "$work/build/consumer"
+run_consumer "$work/build/consumer"
 
-cmake -S "$(dirname "$0")" -B "$work/consumer" -G Ninja --log-level=WARNING -DCMAKE_PREFIX_PATH="$prefix"
-cmake --build "$work/consumer"
-"$work/consumer/consumer"
+use_with_pkg_config "$prefix"
+use_program "$prefix"

@@ -1,0 +1,38 @@
+#!/usr/bin/env bash
+# SPDX-License-Identifier: Apache-2.0
+# Checks that the library has a versioned soname, and exports what the public headers declare and no more.
+# Usage: test/package/exports.sh LIBRARY
+set -euo pipefail
+source "$(dirname "$0")/helpers.bash"
+library=${1:?give the path to libopencv_xflow.so}
+headers=("$root"/include/opencv2/xflow/*.hpp)
+
+# All methods but create() are virtual or inline, and so need no symbol.
+declared_functions() {
+    awk '/^class CV_EXPORTS/ { class = $3 }
+        /^CV_EXPORTS/ { sub(/\(.*/, ""); print "cv::xflow::" $NF }
+        /CV_WRAP static / { sub(/\(.*/, ""); print "cv::xflow::" class "::" $NF }' "${headers[@]}" | sort -u
+}
+
+# Every defined symbol, weak and unique ones too, except the type information of the public classes.
+exported() {
+    local classes
+    classes=$(awk '/^class CV_EXPORTS/ { print $3 }' "${headers[@]}" | paste -s -d '|')
+    nm --dynamic --defined-only --demangle "$1" | cut -d ' ' -f 3- |
+        sed -E "/^(typeinfo|typeinfo name|vtable) for cv::xflow::($classes)\$/d; s/\(.*//" | sort -u
+}
+
+differences() { exported "$1" | diff <(declared_functions) -; }
+
+# The comparison must notice the usual leak, which hidden visibility does not stop.
+"${CXX:-c++}" -x c++ -shared -fPIC -fvisibility=hidden -o "$work/leaky.so" - <<'END'
+#include <vector>
+void grow(std::vector<int>& values) { values.resize(9); }
+END
+[[ $(differences "$work/leaky.so") == *"> std::vector<int"* ]] || die "the check missed a leaked template"
+
+differences "$library" || die "symbols marked > are not public API, and those marked < are missing"
+
+soname=$(readelf --dynamic "$library" | sed -n 's/.*(SONAME).*\[\(.*\)\]/\1/p')
+[[ $soname =~ ^libopencv_xflow\.so\.[0-9]+$ ]] || die "the soname '$soname' has no version"
+echo "$soname exports the $(declared_functions | wc -l) public functions and no others"
