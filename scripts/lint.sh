@@ -13,16 +13,17 @@ for file; do
 done
 cd "$root"
 if (($# == 0)); then
-    mapfile -t files < <(find "$root"/{.ci,apps,include,perf,samples,scripts,src,test} -type f | sort)
+    mapfile -t files < <(find "$root"/{.ci,apps,include,misc,perf,samples,scripts,src,test} -type f | sort)
 fi
 
-cpp=() kernels=() shell=() python=()
+cpp=() kernels=() shell=() python=() typed=()
 for file in "${files[@]}"; do
     case $file in
     *.cpp | *.hpp) cpp+=("$file") ;;
     *.cl) kernels+=("$file") ;;
     *.sh | */.ci/run) shell+=("$file") ;;
-    *.py) python+=("$file") ;;
+    "$root"/misc/python/test/*.py) python+=("$file") ;;
+    *.py) python+=("$file") typed+=("$file") ;;
     esac
 done
 
@@ -43,9 +44,13 @@ if ((${#shell[@]})); then
 fi
 
 if ((${#python[@]})); then
-    need flake8:flake8 mypy:mypy
+    need flake8:flake8
     check flake8 flake8 --max-line-length 110 "${python[@]}"
-    check mypy mypy --strict --cache-dir "$cache/mypy" "${python[@]}"
+fi
+
+if ((${#typed[@]})); then
+    need mypy:mypy
+    check mypy mypy --strict --config-file scripts/lib/mypy.ini --cache-dir "$cache/mypy" "${typed[@]}"
 fi
 
 if ((${#cpp[@]})); then
