@@ -11,6 +11,18 @@ namespace app {
 
 #ifdef XFLOW_HAVE_HDF5
 
+namespace {
+
+//! With time stamps, no two runs would give the same bytes. HDF5 2 stamps the root group too.
+hid_t untimed(hid_t kind)
+{
+    const hid_t properties = H5Pcreate(kind);
+    H5Pset_obj_track_times(properties, false);
+    return properties;
+}
+
+} // namespace
+
 void Hdf5File::requireSupport() {}
 
 Hdf5File::Hdf5File(const std::filesystem::path& path) : file_(path)
@@ -18,7 +30,9 @@ Hdf5File::Hdf5File(const std::filesystem::path& path) : file_(path)
     // The library's exit handler crashes on a file that it failed to close, as on a full disk.
     H5dont_atexit();
     H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
-    id_ = H5Fcreate(file_.temporary().string().c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT);
+    const hid_t properties = untimed(H5P_FILE_CREATE);
+    id_ = H5Fcreate(file_.temporary().string().c_str(), H5F_ACC_TRUNC, properties, H5P_DEFAULT);
+    H5Pclose(properties);
     file_.check(id_ >= 0);
 }
 
@@ -31,8 +45,7 @@ Hdf5File::~Hdf5File()
 void Hdf5File::add(const std::string& name, const cv::Mat1f& values)
 {
     const hsize_t shape[] = {static_cast<hsize_t>(values.rows), static_cast<hsize_t>(values.cols)};
-    const hid_t space = H5Screate_simple(2, shape, nullptr), properties = H5Pcreate(H5P_DATASET_CREATE);
-    H5Pset_obj_track_times(properties, false); // Or no two runs would give the same bytes.
+    const hid_t space = H5Screate_simple(2, shape, nullptr), properties = untimed(H5P_DATASET_CREATE);
     const hid_t set =
         H5Dcreate2(id_, name.c_str(), H5T_IEEE_F32LE, space, H5P_DEFAULT, properties, H5P_DEFAULT);
     const bool isWritten = H5Dwrite(set, H5T_NATIVE_FLOAT, H5S_ALL, H5S_ALL, H5P_DEFAULT, values.data) >= 0;
