@@ -8,6 +8,8 @@
 #include "opencl_kernels_xflow.hpp"
 
 #include <cstring>
+#include <map>
+#include <mutex>
 
 namespace cv::xflow {
 namespace {
@@ -41,6 +43,49 @@ const ocl::internal::ProgramEntry& findEntry(const char* file)
     CV_Error(Error::StsInternal, format("no OpenCL program is named %s", file));
 }
 
+/** The programs that have failed to build.
+
+OpenCV remembers a failure for good, and without its log, though the cause may be a passing lack of memory or
+disk space. So a build is tried again after 1, 2, 4, 8... failed requests, which costs little if it never
+works.
+*/
+class Failures
+{
+public:
+    using Key = std::pair<const void*, std::string>;
+
+    //! Spaces to add to the options, so that OpenCV takes a new attempt for another program.
+    std::string disguise(const Key& key)
+    {
+        const std::lock_guard<std::mutex> lock(mutex);
+        const auto found = records.find(key);
+        return found == records.end() ? "" : found->second.disguise;
+    }
+
+    //! Returns the last log that there was.
+    std::string add(const Key& key, const std::string& log)
+    {
+        const std::lock_guard<std::mutex> lock(mutex);
+        Record& record = records[key];
+        record.count++;
+        if ((record.count & (record.count - 1)) == 0)
+            record.disguise += ' ';
+        if (!log.empty())
+            record.log = log;
+        return record.log;
+    }
+
+private:
+    struct Record
+    {
+        uint64 count = 0;
+        std::string disguise, log;
+    };
+
+    std::mutex mutex;
+    std::map<Key, Record> records;
+};
+
 } // namespace
 
 ocl::Program buildProgram(ocl::Context& context, const Program& program)
@@ -49,11 +94,15 @@ ocl::Program buildProgram(ocl::Context& context, const Program& program)
     const ocl::internal::ProgramEntry& entry = findEntry(program.file);
     const ocl::ProgramSource source(entry.module, entry.name,
                                     std::string(common.programCode) + entry.programCode, "");
-    std::string log;
+    static Failures failures;
+    const Failures::Key key(context.ptr(), program.file + program.options.text);
     // Denormals are flushed, as on the CPU.
-    ocl::Program built = context.getProg(source, "-cl-denorms-are-zero" + program.options.text, log);
+    const std::string options = "-cl-denorms-are-zero" + program.options.text + failures.disguise(key);
+    std::string log;
+    ocl::Program built = context.getProg(source, options, log);
     if (built.ptr() == nullptr)
-        CV_Error(Error::OpenCLApiCallError, format("OpenCL could not build %s.cl: ", program.file) + log);
+        CV_Error(Error::OpenCLApiCallError,
+                 format("OpenCL could not build %s.cl: ", program.file) + failures.add(key, log));
     return built;
 }
 
