@@ -126,7 +126,7 @@ struct Worker
     std::vector<Subject> all = subjects();
     std::vector<Ptr<Algorithm>> objects = std::vector<Ptr<Algorithm>>(all.size());
 
-    //! Every pass draws the same settings, so that later ones need no larger buffers, but on other sizes.
+    //! The even passes make the same calls, so their readings compare. The odd ones bring new, smaller sizes.
     void runPass(int pass, int calls)
     {
         const bool onDevice = backend == BACKEND_OPENCL;
@@ -143,11 +143,8 @@ struct Worker
             Draw draw(1, call / count * THREADS + index);
             draw.variesKernels = false;
             draw.isBrief = true;
-            Size size = draw.size(40);
-            // An object ends each pass on the same size, so that the readings compare.
-            if (call + count < calls)
-                size += Size(2, 1) * (PASSES - 1 - pass);
-            const Job job = subject.draw(draw, size);
+            const Size extra = Size(2, 1) * (pass % 2 == 0 ? 2 : pass / 2);
+            const Job job = subject.draw(draw, draw.size(40) + extra);
             Call(job, onDevice, draw).make(object.get(), backend);
             ASSERT_TRUE(!object || subject.lastBackend(*object) == backend) << subject.name;
         }
