@@ -29,12 +29,15 @@ for name in min max; do
     widen+=" -D$name(a,b)=$name(WIDEN(a,(a)+(b)),WIDEN(b,(a)+(b)))"
 done
 
+# It also lacks the intrinsic that inlining a function with a restrict pointer leaves behind.
+options="$widen -Drestrict="
+
 # Tile sizes follow the device: these are the least that xflow takes, and a recent GPU.
 for limits in 256:32768 1024:49152; do
     items=${limits%:*} report=$build_dir/oclgrind-${limits%:*}.log
     rm -f "$report"
     run_suite "$items work-items" oclgrind --data-races --check-api --log "$report" --num-threads "$jobs" \
-        --max-wgsize "$items" --local-mem-size "${limits#*:}" --build-options "$widen" \
+        --max-wgsize "$items" --local-mem-size "${limits#*:}" --build-options "$options" \
         "$program" --gtest_filter=Kernels.OpenCLLaunchesEachOnAwkwardSizes
     run_check "all $programs programs ran" grep -qE "^[0-9]+ kernels in $programs programs$" "$suite_log"
     head -n 60 "$report"

@@ -85,8 +85,8 @@ private:
     template <typename Function>
     std::shared_ptr<void> countMade(Function& function, const char* kind)
     {
-        return intercept(function,
-                         [this, kind](auto proceed, auto... all) { return add(kind, proceed(all...)); });
+        return intercept(
+            function, [this, kind](auto proceed, auto... all) { return this->add(kind, proceed(all...)); });
     }
 
     template <typename Function>
@@ -95,7 +95,7 @@ private:
         return intercept(function, [this](auto proceed, auto... all) {
             const cl_int status = proceed(all...);
             if (status == CL_SUCCESS && lastOf(all...) != nullptr)
-                add("events", *lastOf(all...));
+                this->add("events", *lastOf(all...));
             return status;
         });
     }

@@ -11,8 +11,8 @@ namespace {
 //! Point 6 of the contract. Guesses are left out: they are white noise, from which the backends drift apart.
 void expectSameFlow(const Subject& subject, Job job)
 {
-    for (auto& [name, value] : job.settings)
-        value = name == "useInitialFlow" ? 0 : value;
+    for (auto& setting : job.settings)
+        setting.second = setting.first == "useInitialFlow" ? 0 : setting.second;
     const Results onCpu = Call(job, false).make(subject.create().get(), BACKEND_CPU);
     const Results onDevice = Call(job, true).make(subject.create().get(), BACKEND_OPENCL);
     for (size_t i = 0; i < onCpu.size(); i++)
