@@ -57,7 +57,6 @@ public:
     //! Spaces to add to the options, so that OpenCV takes a new attempt for another program.
     std::string disguise(const Key& key)
     {
-        const std::lock_guard<std::mutex> lock(mutex);
         const auto found = records.find(key);
         return found == records.end() ? "" : found->second.disguise;
     }
@@ -65,7 +64,6 @@ public:
     //! Returns the last log that there was.
     std::string add(const Key& key, const std::string& log)
     {
-        const std::lock_guard<std::mutex> lock(mutex);
         Record& record = records[key];
         record.count++;
         if ((record.count & (record.count - 1)) == 0)
@@ -75,6 +73,14 @@ public:
         return record.log;
     }
 
+    //! A later context may get this one's address, and must not inherit its wait.
+    void forgive(const Key& key)
+    {
+        const auto found = records.find(key);
+        if (found != records.end())
+            found->second.count = 0;
+    }
+
 private:
     struct Record
     {
@@ -82,7 +88,6 @@ private:
         std::string disguise, log;
     };
 
-    std::mutex mutex;
     std::map<Key, Record> records;
 };
 
@@ -94,6 +99,9 @@ ocl::Program buildProgram(ocl::Context& context, const Program& program)
     const ocl::internal::ProgramEntry& entry = findEntry(program.file);
     const ocl::ProgramSource source(entry.module, entry.name,
                                     std::string(common.programCode) + entry.programCode, "");
+    // Threads that start together would each build the program.
+    static std::mutex building;
+    const std::lock_guard<std::mutex> lock(building);
     static Failures failures;
     const Failures::Key key(context.ptr(), program.file + program.options.text);
     // Denormals are flushed, as on the CPU.
@@ -103,6 +111,7 @@ ocl::Program buildProgram(ocl::Context& context, const Program& program)
     if (built.ptr() == nullptr)
         CV_Error(Error::OpenCLApiCallError,
                  format("OpenCL could not build %s.cl: ", program.file) + failures.add(key, log));
+    failures.forgive(key);
     return built;
 }
 

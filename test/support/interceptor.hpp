@@ -42,8 +42,13 @@ private:
         const Function outermost = active->pointer;
         const Result result = active->original(arguments...);
         // On a function's first call, OpenCV's loader overwrites the pointer with the real address.
-        if (active->pointer != outermost)
-            active->original = std::exchange(active->pointer, outermost);
+        // Another thread may have put it back already.
+        const Function present = active->pointer;
+        if (present != outermost && present != enter)
+        {
+            active->original = present;
+            active->pointer = outermost;
+        }
         return result;
     }
 
