@@ -44,6 +44,18 @@ std::shared_ptr<void> breakAt(Fuse& fuse, Function& function, cl_int status)
     });
 }
 
+Hooks breakTransfers(Fuse& fuse)
+{
+    constexpr cl_int status = CL_OUT_OF_RESOURCES;
+    return {breakAt(fuse, clEnqueueWriteBuffer, status),
+            breakAt(fuse, clEnqueueWriteBufferRect, status),
+            breakAt(fuse, clEnqueueReadBuffer, status),
+            breakAt(fuse, clEnqueueReadBufferRect, status),
+            breakAt(fuse, clEnqueueCopyBufferRect, status),
+            breakAt(fuse, clEnqueueUnmapMemObject, status),
+            breakAt(fuse, clFlush, status)};
+}
+
 //! A context in which no program has been built.
 cv::ocl::OpenCLExecutionContext freshContext()
 {
@@ -74,6 +86,7 @@ protected:
         Draw draw(numberFrom("XFLOW_SEED", 1), index);
         draw.variesKernels = false;
         draw.isBrief = !isWide;
+        draw.keepsMatcherMaskOnHost = true;
         Trial trial = {GetParam().draw(draw, {38, 27}), {}, {}, draw.record};
         trial.onCpu = Call(trial.job, false).make(GetParam().create().get(), BACKEND_CPU);
         trial.onDevice = Call(trial.job, true).make(GetParam().create().get(), BACKEND_OPENCL);
@@ -192,14 +205,35 @@ TEST_P(DeviceFaults, TransferFails)
 {
     const OpenCLScope on;
     mixesHostArguments = true;
-    const auto inject = [](Fuse& fuse) {
-        constexpr cl_int status = CL_OUT_OF_RESOURCES;
-        return Hooks{
-            breakAt(fuse, clEnqueueWriteBuffer, status),    breakAt(fuse, clEnqueueWriteBufferRect, status),
-            breakAt(fuse, clEnqueueReadBuffer, status),     breakAt(fuse, clEnqueueReadBufferRect, status),
-            breakAt(fuse, clEnqueueCopyBufferRect, status), breakAt(fuse, clFlush, status)};
-    };
-    failEverywhere(inject, "CL_OUT_OF_RESOURCES", false);
+    failEverywhere(breakTransfers, "CL_OUT_OF_RESOURCES", false);
+}
+
+// OpenCV ends the process if it cannot copy a view of a UMat back, so the CPU must not take one.
+TEST_P(DeviceFaults, TransferFailsUnderTheCPU)
+{
+    const OpenCLScope on;
+    const Trial trial = makeTrial(0);
+    const Ptr<Algorithm> algorithm = GetParam().create();
+    configure(algorithm.get(), trial.job, BACKEND_CPU);
+    for (Fuse fuse; !HasFailure(); fuse = {fuse.position + 1})
+    {
+        SCOPED_TRACE(cv::format("call %d fails; ", fuse.position) + trial.record);
+        Call call(trial.job, true);
+        call.prelude(algorithm.get());
+        // The tools cannot be told to use the CPU, but fall back to it.
+        Fuse launches;
+        const auto noLaunch = breakAt(launches, clEnqueueNDRangeKernel, CL_OUT_OF_RESOURCES);
+        Hooks hooks = breakTransfers(fuse);
+        const bool wasRefused = isRefused([&] { call.run(algorithm.get()); }, {"CL_OUT_OF_RESOURCES"});
+        hooks.clear();
+        ASSERT_EQ(fuse.hasBlown(), wasRefused);
+        if (!wasRefused)
+        {
+            EXPECT_GT(fuse.position, 0);
+            EXPECT_TRUE(haveSameBits(trial.onCpu, call.results()));
+            return;
+        }
+    }
 }
 
 // A context keeps what it has built. So each call here, which may build one program more than the last, fails

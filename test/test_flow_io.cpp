@@ -158,6 +158,8 @@ TEST_F(FlowFiles, RefusesBadDestinations)
     EXPECT_TRUE(isRefused([&] { writeFlow(path("folder.flo"), sampleField()); }, {"not a regular file"}));
     EXPECT_TRUE(isRefused([&] { writeFlow(path("no/a.flo"), sampleField()); }, {"no/a.flo", "No such file"}));
     EXPECT_TRUE(isRefused([&] { writeFlow(path("a.txt"), sampleField()); }, {"a.txt", ".flo, .png"}));
+    EXPECT_TRUE(isRefused([&] { encode(".jpg", sampleField()); }, {"'.jpg'", ".flo, .png"}));
+    EXPECT_TRUE(isRefused([&] { encode("flo", sampleField()); }, {"'flo'", ".flo, .png"}));
     EXPECT_EQ(1, fileCount());
 }
 

@@ -3,6 +3,8 @@
 
 #include "common/sides.hpp"
 
+#include "common/transfer.hpp"
+
 #include <utility>
 
 namespace cv::xflow {
@@ -10,23 +12,32 @@ namespace cv::xflow {
 Mat HostSide::input(InputArray array, Mat& staging)
 {
     if (array.empty() || array.depth() != CV_64F)
-        return array.getMat();
+        return fetchPixels(array, staging);
     copyInput(array, staging);
     return staging;
 }
 
 void HostSide::copyInput(InputArray array, Mat& staging)
 {
-    array.getMat().convertTo(staging, array.depth() == CV_64F ? CV_32F : array.depth());
+    if (array.depth() == CV_64F)
+        fetchPixels(array).convertTo(staging, CV_32F);
+    else
+        array.copyTo(staging);
 }
 
-Mat HostSide::output(OutputArray array, Size size, int type, Mat& /*staging*/)
+Mat HostSide::output(OutputArray array, Size size, int type, Mat& staging)
 {
     array.create(size, type);
-    return array.getMat();
+    if (!needsTransfer(array))
+        return array.getMat();
+    staging.create(size, type);
+    return staging;
 }
 
-void HostSide::deliver(const Mat& /*written*/, OutputArray /*array*/) {}
+void HostSide::deliver(const Mat& written, OutputArray array)
+{
+    storePixels(written, array);
+}
 
 UMat DeviceSide::inPlace(InputArray array)
 {
@@ -75,7 +86,11 @@ UMat DeviceSide::output(OutputArray array, Size size, int type, UMat& staging)
 
 void DeviceSide::deliver(const UMat& written, OutputArray array)
 {
-    if (!array.isUMat() || array.getUMat().u != written.u)
+    if (array.isUMat() && array.getUMat().u == written.u)
+        return;
+    if (needsTransfer(array))
+        storePixels(toHost(written), array);
+    else
         device.download(written, array.getMat());
 }
 

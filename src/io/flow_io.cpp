@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "precomp.hpp"
 
+#include "common/transfer.hpp"
 #include "io/file.hpp"
 #include "io/formats.hpp"
 #include "opencv2/xflow/flow_io.hpp"
@@ -30,12 +31,15 @@ constexpr Format FORMATS[] = {
 //! `name` is a path or an extension.
 const Format& formatOf(const String& name, int channels)
 {
-    const String extension = toLowerCase(name.substr(std::min(name.rfind('.'), name.size())));
+    const String leaf = name.substr(name.rfind('/') + 1);
+    const size_t dot = leaf.rfind('.');
+    const String extension = toLowerCase(dot == String::npos ? leaf : leaf.substr(dot));
     for (const Format& candidate : FORMATS)
         if (extension == candidate.extension && (channels == 2 || candidate.holdsSceneFlow))
             return candidate;
-    CV_Error(Error::StsBadArg, channels == 2 ? "the extension of a flow file must be .flo, .png, .pfm or .npy"
-                                             : "the extension of a scene flow file must be .pfm or .npy");
+    CV_Error(Error::StsBadArg, format("the extension is '%s', but that of a %s", extension.c_str(),
+                                      channels == 2 ? "flow file must be .flo, .png, .pfm or .npy"
+                                                    : "scene flow file must be .pfm or .npy"));
 }
 
 //! One unknown component makes all of them NaN.
@@ -117,7 +121,7 @@ Mat decodeFlow(const String& extension, InputArray bytes, int channels)
 {
     if (channels != 2 && channels != 3)
         CV_Error_(Error::StsOutOfRange, ("channels is %d, but must be 2 or 3", channels));
-    const Mat buffer = bytes.getMat();
+    const Mat buffer = fetchPixels(bytes);
     if (!buffer.empty() && (buffer.elemSize() != 1 || !buffer.isContinuous()))
         CV_Error(Error::StsBadArg, "bytes must be a continuous array of 8-bit values");
     return decode(formatOf(extension, channels), io::viewOf(buffer.data, buffer.total()), channels);

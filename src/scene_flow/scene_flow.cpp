@@ -3,6 +3,7 @@
 
 #include "common/backend_choice.hpp"
 #include "common/configurable.hpp"
+#include "common/transfer.hpp"
 #include "opencv2/core/utils/logger.hpp"
 #include "scene_flow/schedule.hpp"
 #include "scene_flow/stages.hpp"
@@ -147,7 +148,7 @@ public:
                      format("the camera matrix is %dx%d %s; it must be 3x3 with one channel",
                             cameraMatrix.cols(), cameraMatrix.rows(),
                             typeToString(cameraMatrix.type()).c_str()));
-        const Mat1d k = cameraMatrix.getMat();
+        const Mat1d k = fetchPixels(cameraMatrix);
         checkFocalLengths(k(0, 0), k(1, 1));
         if (k(0, 1) != 0 || k(1, 0) != 0 || k(2, 0) != 0 || k(2, 1) != 0 || k(2, 2) != 1)
             CV_Error(Error::StsBadArg, "the camera matrix must have the form [fx 0 cx; 0 fy cy; 0 0 1]");

@@ -7,6 +7,7 @@
 
 #include "common/backend_choice.hpp"
 #include "common/configurable.hpp"
+#include "common/transfer.hpp"
 #include "common/frame_pair.hpp"
 #include "surf/stages.hpp"
 
@@ -105,7 +106,7 @@ public:
                        std::vector<KeyPoint> points =
                            useProvidedKeypoints ? keypoints
                                                 : strongest(work->stages.detect(work->integral, detection),
-                                                            mask.getMat(), params.maxFeatures);
+                                                            fetchPixels(mask), params.maxFeatures);
                        describe(*work, points, descriptors);
                        keypoints.swap(points);
                    });

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "precomp.hpp"
 
+#include "common/transfer.hpp"
 #include "opencv2/xflow/flow_tools.hpp"
 #include "tools/flow_field.hpp"
 #include "tools/on_device.hpp"
@@ -100,7 +101,7 @@ void flowToColor(InputArray flow, OutputArray bgr, double maxLength)
                         [&](DeviceSide& side) { paintOnDevice(side, flow, bgr, maxLength); }))
         return;
     const Mat picture = paint(flowField(flow, "flow"), maxLength);
-    picture.copyTo(bgr);
+    storePixels(picture, bgr);
 }
 
 } // namespace cv::xflow

@@ -2,6 +2,7 @@
 #include "precomp.hpp"
 
 #include "common/grey.hpp"
+#include "common/transfer.hpp"
 #include "opencv2/xflow/flow_tools.hpp"
 #include "tools/flow_field.hpp"
 
@@ -27,7 +28,7 @@ struct Tally
 
 Mat checkedMask(InputArray mask, const Mat& truth)
 {
-    Mat scored = mask.getMat();
+    Mat scored = fetchPixels(mask);
     if (scored.empty())
         return scored;
     if (scored.type() != CV_8UC1)

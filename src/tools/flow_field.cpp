@@ -3,6 +3,8 @@
 
 #include "tools/flow_field.hpp"
 
+#include "common/transfer.hpp"
+
 namespace cv::xflow {
 
 void checkTwoDimensions(InputArray array, const char* name)
@@ -25,9 +27,9 @@ Mat flowField(InputArray flow, const char* name, int channels)
 {
     checkField(flow, name, channels);
     if (flow.depth() == CV_32F)
-        return flow.getMat();
+        return fetchPixels(flow);
     Mat converted;
-    flow.getMat().convertTo(converted, CV_32F);
+    fetchPixels(flow).convertTo(converted, CV_32F);
     return converted;
 }
 

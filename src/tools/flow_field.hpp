@@ -32,10 +32,7 @@ inline double lengthOf(const Vec2d& vector)
 //! Throws unless this is a field of floats or doubles. `name` is for messages.
 void checkField(InputArray flow, const char* name, int channels = 2);
 
-/** Checks a field and returns it as floats on the host.
-
-The result may be a view, and a UMat cannot be written while a view of it lives.
-*/
+//! Checks a field and returns it as floats on the host. The result may be a view.
 Mat flowField(InputArray flow, const char* name, int channels = 2);
 
 void checkTwoDimensions(InputArray array, const char* name);

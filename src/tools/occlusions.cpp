@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "precomp.hpp"
 
+#include "common/transfer.hpp"
 #include "opencv2/xflow/flow_tools.hpp"
 #include "tools/flow_field.hpp"
 #include "tools/on_device.hpp"
@@ -63,9 +64,9 @@ void findOcclusions(InputArray forward, InputArray backward, OutputArray mask, O
                         [&](DeviceSide& side) { checkOnDevice(side, forward, backward, mask, confidence); }))
         return;
     const Mat shares = confidenceOnHost(flowField(forward, "forward"), flowField(backward, "backward"));
-    Mat(shares < 0.5).copyTo(mask);
+    storePixels(shares < 0.5, mask);
     if (confidence.needed())
-        shares.copyTo(confidence);
+        storePixels(shares, confidence);
 }
 
 } // namespace cv::xflow

@@ -2,6 +2,7 @@
 #include "precomp.hpp"
 
 #include "common/grey.hpp"
+#include "common/transfer.hpp"
 #include "opencv2/xflow/flow_tools.hpp"
 #include "tools/flow_field.hpp"
 #include "tools/on_device.hpp"
@@ -110,8 +111,8 @@ void warpByFlow(InputArray image1, InputArray flow, OutputArray dst)
         runToolOnDevice(image1.isUMat() || flow.isUMat() || dst.isUMat(),
                         [&](DeviceSide& side) { warpOnDevice(side, image1, flow, dst); }))
         return;
-    const Mat warped = warp(image1.getMat(), flowField(flow, "flow"));
-    warped.copyTo(dst);
+    const Mat warped = warp(fetchPixels(image1), flowField(flow, "flow"));
+    storePixels(warped, dst);
 }
 
 } // namespace cv::xflow

@@ -41,6 +41,8 @@ public:
     std::string record;
     bool variesKernels = true; //!< Otherwise settings that need another build of a kernel stay as they are.
     bool isBrief = false;      //!< Few levels and iterations.
+    //! cv::DescriptorMatcher takes a view of a UMat mask, which does not survive a failed transfer.
+    bool keepsMatcherMaskOnHost = false;
 
 private:
     int index;

@@ -336,13 +336,14 @@ Job matcherJob(Draw& draw, Size size)
     const Mat mask = draw.flag("hasMask") ? randomImage({train.rows, query.rows}, CV_8UC1, 0, 3, rng) : Mat();
     const float sum = length + 0.5f, radius = isL1 ? sum : std::sqrt(sum);
     job.inputs = {query, train, mask};
-    job.call = [=](Algorithm* algorithm, const Arrays& a) {
+    job.call = [=, isOnHost = draw.keepsMatcherMaskOnHost](Algorithm* algorithm, const Arrays& a) {
+        const _InputArray allowed = isOnHost ? _InputArray(mask) : _InputArray(a[2]);
         const auto& matcher = dynamic_cast<const NearestMatcher&>(*algorithm);
         std::vector<std::vector<DMatch>> lists;
         if (byRadius)
-            matcher.radiusMatch(a[0], a[1], lists, radius, a[2]);
+            matcher.radiusMatch(a[0], a[1], lists, radius, allowed);
         else
-            matcher.knnMatch(a[0], a[1], lists, k, a[2]);
+            matcher.knnMatch(a[0], a[1], lists, k, allowed);
         return packMatches(lists);
     };
     job.check = [=](const Results& results) {
