@@ -64,7 +64,6 @@ function(xflow_sanitize)
   endforeach()
   if(XFLOW_SANITIZE MATCHES "undefined")
     # These checks keep the registers of a SIMD loop in memory, which makes it several times slower to compile.
-    # The one of alignment also fails in OpenCV's own v_load_expand_q.
     set(simd_sources ${XFLOW_LIBRARY_SOURCES})
     list(FILTER simd_sources INCLUDE REGEX "/stages(_cpu)?[.]cpp$")
     set(lighter -fno-sanitize-address-use-after-scope -fno-sanitize=null,alignment,object-size,pointer-overflow,vptr)

@@ -4,6 +4,8 @@
 #include "dis/params.hpp"
 #include "dis/warp.hpp"
 
+#include <cstring>
+
 namespace cv::xflow::dis {
 CV_CPU_OPTIMIZATION_NAMESPACE_BEGIN
 
@@ -34,7 +36,10 @@ inline v_float32 gather(const float* values, const int* indices)
 
 inline v_int32 loadWide(const uchar* values)
 {
-    return v_reinterpret_as_s32(vx_load_expand_q(values));
+    // With SSE, OpenCV reads the bytes as one int, which has to be aligned.
+    int words[LANES / 4];
+    std::memcpy(words, values, sizeof(words));
+    return v_reinterpret_as_s32(vx_load_expand_q(reinterpret_cast<const uchar*>(words)));
 }
 inline v_int32 loadWide(const short* values)
 {

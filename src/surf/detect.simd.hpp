@@ -3,6 +3,7 @@
 #include "common/simd.hpp"
 #include "surf/params.hpp"
 
+#include <cstring>
 #include <functional>
 
 namespace cv::xflow::surf {
@@ -175,7 +176,9 @@ void integrate(const Mat& bytes, const int* above, const Planes& integral, Range
         v_int32x4 carried = v_setzero_s32();
         for (; x + 4 <= in.cols; x += 4)
         {
-            v_int32x4 sums = v_reinterpret_as_s32(v_load_expand_q(in[y] + x));
+            int word = 0; // With SSE, OpenCV reads the bytes as an aligned int.
+            std::memcpy(&word, in[y] + x, sizeof(word));
+            v_int32x4 sums = v_reinterpret_as_s32(v_load_expand_q(reinterpret_cast<const uchar*>(&word)));
             sums = sums + v_rotate_left<1>(sums);
             sums = sums + v_rotate_left<2>(sums);
             v_store(out + x + 1, sums + carried + v_load(above + x + 1));
