@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "color_picture.hpp"
 #include "commands.hpp"
+#include "inputs.hpp"
 
 #include <opencv2/xflow.hpp>
 
@@ -19,7 +20,7 @@ void run(const Arguments& arguments)
         outputs.declareFlow(paths[1]);
     ColorPicture picture(arguments, outputs);
 
-    const cv::Mat flow = cv::xflow::readFlow(paths[0]);
+    const cv::Mat flow = readFlowFile(paths[0]);
     if (converts)
         outputs.stageFlow(paths[1], flow);
     picture.stage(flow);

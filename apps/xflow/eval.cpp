@@ -19,8 +19,8 @@ void run(const Arguments& arguments)
 {
     const std::vector<std::string> paths = arguments.operands({"the estimated flow", "the true flow"});
     const bool isScene = arguments.has("--scene");
-    const cv::Mat estimate = isScene ? cv::xflow::readSceneFlow(paths[0]) : cv::xflow::readFlow(paths[0]);
-    const cv::Mat truth = isScene ? readTrueMotion(paths[1]) : cv::xflow::readFlow(paths[1]);
+    const cv::Mat estimate = isScene ? cv::xflow::readSceneFlow(paths[0]) : readFlowFile(paths[0]);
+    const cv::Mat truth = isScene ? readTrueMotion(paths[1]) : readFlowFile(paths[1]);
     requireSameSize(paths[0], estimate, paths[1], truth);
     if (isScene)
         print(scoreScene(estimate, truth, paths[1]), arguments);

@@ -65,7 +65,7 @@ void run(const Arguments& arguments)
     cv::Mat truth;
     if (!truthPath.empty())
     {
-        truth = cv::xflow::readFlow(truthPath);
+        truth = readFlowFile(truthPath);
         requireSameSize(frames[0], first, truthPath, truth);
     }
 

@@ -6,6 +6,7 @@
 #include <opencv2/imgcodecs.hpp>
 #include <opencv2/xflow.hpp>
 
+#include <algorithm>
 #include <cerrno>
 #include <filesystem>
 #include <fstream>
@@ -108,6 +109,15 @@ cv::Mat decodeImage(const std::string& path)
     }
 }
 
+//! False for a pipe, which cannot be read twice.
+bool startsAsColorPfm(const std::string& path)
+{
+    if (!std::filesystem::is_regular_file(path))
+        return false;
+    std::ifstream file(path, std::ios::binary);
+    return file.get() == 'P' && file.get() == 'F';
+}
+
 } // namespace
 
 cv::Mat readImage(const std::string& path)
@@ -142,6 +152,20 @@ std::vector<std::string> trueMotionFiles(const std::string& path)
     return {path, file.replace_filename("flow.png").string()};
 }
 
+cv::Mat readFlowFile(const std::string& path)
+{
+    cv::Mat flow = cv::xflow::readFlow(path);
+    if (!startsAsColorPfm(path))
+        return flow;
+    // Some programs keep a mask of ones in the third channel.
+    const cv::Mat3f vectors = cv::xflow::readSceneFlow(path);
+    if (std::any_of(vectors.begin(), vectors.end(),
+                    [](const cv::Vec3f& vector) { return std::abs(vector[2]) > 0 && vector[2] != 1; }))
+        report("warning: " + quote(path) +
+               " seems to hold 3-D motion, but its first two channels are taken as a flow in pixels");
+    return flow;
+}
+
 cv::Mat readTrueMotion(const std::string& path)
 {
     const std::vector<std::string> files = trueMotionFiles(path);
@@ -156,7 +180,7 @@ cv::Mat readTrueMotion(const std::string& path)
         refuse(path, "this is the image flow; name the PNG of 3-D motion beside it");
     if (!std::filesystem::exists(files[1], ignored))
         refuse(path, "there is no " + quote(files[1]) + " to say where the motion is valid");
-    const cv::Mat2f flow = cv::xflow::readFlow(files[1]);
+    const cv::Mat2f flow = readFlowFile(files[1]);
     requireSameSize(path, codes, files[1], flow);
 
     constexpr float zero = 32768, stepsPerMetre = 10000;

@@ -18,6 +18,9 @@ cv::Mat readImage(const std::string& path);
 //! Reads one channel of CV_16U or CV_32F, or throws with the file and the cause.
 cv::Mat readDepth(const std::string& path);
 
+//! cv::xflow::readFlow(), with a warning for a PFM file that seems to hold 3-D motion.
+cv::Mat readFlowFile(const std::string& path);
+
 /** Reads true 3-D motion in metres from a scene flow file, or from a 16-bit PNG.
 
 The PNG cannot mark a vector as unknown, so the `flow.png` in its folder says where it is valid.

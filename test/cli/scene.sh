@@ -163,9 +163,21 @@ test_no_valid_depth_gives_nan_and_a_warning() {
     local call=(scene wall.pgm near.pgm wall.pgm none.pfm "${CAMERA[@]}" --depth-scale 1024)
     succeeds "${call[@]}" -o out.npy --color out.png
     says "'none.pfm' has no valid depth"
+    (($(grep -c 'no valid depth' "$WORK/stderr") == 1)) || fail 'warned more than once'
     refuses 1 'nothing to score' eval --scene out.npy out.npy
     succeeds "${call[@]}" -o out.ply
     grep -aqx 'element vertex 0' out.ply || fail 'points without depth'
+}
+
+test_motion_read_as_flow_gets_a_warning() {
+    pfm 2 1 3 2 3 0 2 3 -2 >motion.pfm
+    pfm 2 1 3 2 3 0 2 3 nan >flow.pfm
+    succeeds eval flow.pfm motion.pfm
+    says "'motion.pfm' seems to hold 3-D motion"
+    succeeds convert motion.pfm out.flo
+    says "'motion.pfm' seems to hold 3-D motion"
+    succeeds eval flow.pfm flow.pfm
+    [[ ! -s $WORK/stderr ]] || fail "a warning for a flow: $(<"$WORK/stderr")"
 }
 
 test_eval_gives_exact_scores() {
