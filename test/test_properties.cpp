@@ -8,24 +8,42 @@
 namespace opencv_test {
 namespace {
 
-//! Point 6 of the contract. Guesses are left out: they are white noise, from which the backends drift apart.
-void expectSameFlow(const Subject& subject, Job job)
+double flowDistance(const Mat& first, const Mat& second)
+{
+    Mat a = first.clone(), b = second.clone();
+    patchNaNs(a, 0);
+    patchNaNs(b, 0);
+    return medianDistance(a, b);
+}
+
+Job nudged(Job job)
 {
     for (auto& setting : job.settings)
-        setting.second = setting.first == "useInitialFlow" ? 0 : setting.second;
-    const Results onCpu = Call(job, false).make(subject.create().get(), BACKEND_CPU);
-    const Results onDevice = Call(job, true).make(subject.create().get(), BACKEND_OPENCL);
-    for (size_t i = 0; i < onCpu.size(); i++)
+        setting.second *= setting.second == std::floor(setting.second) ? 1 : 1 + 1e-5;
+    return job;
+}
+
+//! Point 6 of the contract. Returns false if the job is unstable, and so was held to a wider limit.
+bool expectSameFlow(const Subject& subject, const Job& job, const Results& onDevice)
+{
+    const auto onCpu = [&](const Job& what) {
+        return Call(what, false).make(subject.create().get(), BACKEND_CPU);
+    };
+    const Results expected = onCpu(job);
+    bool isStable = true;
+    for (size_t i = 0; i < expected.size(); i++)
     {
-        if (onCpu[i].type() != CV_32FC2)
+        const Mat& flow = expected[i];
+        if (flow.type() != CV_32FC2)
             continue;
-        Mat a = onCpu[i].clone(), b = onDevice[i].clone();
-        patchNaNs(a, 0);
-        patchNaNs(b, 0);
-        const double length = medianDistance(a, Mat::zeros(a.size(), a.type()));
-        EXPECT_LT(medianDistance(a, b), std::max(0.02, 0.01 * length))
-            << "between the backends, in result " << i;
+        const double distance = flowDistance(flow, onDevice[i]);
+        if (distance < std::max(0.02, 0.01 * flowDistance(flow, Mat::zeros(flow.size(), flow.type()))))
+            continue;
+        isStable = false;
+        EXPECT_LT(distance, 3 * flowDistance(flow, onCpu(nudged(job))[i]))
+            << "the backends differ by more than rounding explains, in result " << i;
     }
+    return isStable;
 }
 
 class Properties : public testing::TestWithParam<Subject>
@@ -39,6 +57,7 @@ protected:
         const int draws = numberFrom("XFLOW_DRAWS", isWide ? 300 : defaultDraws);
         ASSERT_GT(draws, 0);
         const Ptr<Algorithm> used = subject.create();
+        int unstable = 0;
         for (int index = 0; index < draws && !HasFailure(); index++)
         {
             Draw draw(seed, index);
@@ -52,8 +71,7 @@ protected:
             Results expected;
             ASSERT_NO_THROW(expected = Call(job, onDevice).make(subject.create().get(), backend));
             job.check(expected);
-            if (onDevice)
-                expectSameFlow(subject, job);
+            unstable += onDevice && !expectSameFlow(subject, job, expected) ? 1 : 0;
             const ThreadsScope scope(threads);
             ASSERT_NO_THROW(EXPECT_TRUE(haveSameBits(expected, scattered.make(used.get(), backend))));
             if (used)
@@ -62,6 +80,7 @@ protected:
             }
             afterDraw();
         }
+        EXPECT_LE(unstable, 2 + draws / 10) << "too few draws were held to the contract's own limit";
     }
 
     std::function<void()> afterDraw = [] {};
