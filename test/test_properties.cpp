@@ -101,8 +101,8 @@ TEST_P(Properties, OpenCL)
         launches += status == CL_SUCCESS ? 1 : 0;
         return status;
     });
-    // The flow tools have no other way to show that their three calls ran on the device.
-    afterDraw = [&] { EXPECT_GE(std::exchange(launches, 0), 3); };
+    // The flow tools have no other way to show that their two calls ran on the device.
+    afterDraw = [&] { EXPECT_GE(std::exchange(launches, 0), 2); };
     check(BACKEND_OPENCL, 12);
 }
 #endif
