@@ -28,9 +28,9 @@ no_loader=(env LD_LIBRARY_PATH="$work/libraries${LD_LIBRARY_PATH:+:$LD_LIBRARY_P
 unset OPENCV_OPENCL_RUNTIME
 export OPENCV_OPENCL_DEVICE=:CPU:
 
-# check_library NAME ENV_COMMAND...  Grey's tests of the kernels skip, unless hiding OpenCL has failed.
+# check_library NAME ENV_COMMAND...  The tests of the kernels skip, unless hiding OpenCL has failed.
 check_library() {
-    run_suite "$1: the library" "${@:2}" "$programs/opencv_test_xflow" --gtest_filter='WithoutDevice.*:Grey.*'
+    run_suite "$1: the library" "${@:2}" "$programs/opencv_test_xflow" --gtest_filter='WithoutDevice.*:*OpenCL*'
     run_check "$1: no kernel ran" grep -qx '0 OpenCL tests ran' "$suite_log"
 }
 

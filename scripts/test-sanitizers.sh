@@ -48,6 +48,8 @@ stop=halt_on_error=1:exitcode=99
 export ASAN_OPTIONS=$stop:allocator_may_return_null=1:detect_stack_use_after_return=1:${ASAN_OPTIONS:-}
 export UBSAN_OPTIONS=$stop:print_stacktrace=1:${UBSAN_OPTIONS:-}
 export TSAN_OPTIONS=$stop:${TSAN_OPTIONS:-}
+# Otherwise OpenCV pads each image, and a small overrun goes unseen.
+export OPENCV_ENABLE_MEMALIGN=1
 export OPENCV_OPENCL_DEVICE=${OPENCV_OPENCL_DEVICE:-disabled}
 # The program finds devices by itself, so it has to be kept from the drivers.
 [[ $OPENCV_OPENCL_DEVICE != disabled ]] || export OPENCV_OPENCL_RUNTIME=disabled

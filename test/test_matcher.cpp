@@ -7,6 +7,8 @@
 #include "support/memory_meter.hpp"
 #include "support/stage_harness.hpp"
 
+#include <optional>
+
 namespace opencv_test {
 namespace {
 
@@ -113,7 +115,14 @@ STAGE_TEST(MatcherStages, MorePairsThanOneLaunchReturns)
 class Matcher : public testing::TestWithParam<Backend>
 {
 protected:
-    void TearDown() override { EXPECT_EQ(GetParam(), method->getLastBackend()); }
+    //! Only a test's body can skip it, so the constructor cannot do this.
+    void start()
+    {
+        scope.emplace(GetParam() == BACKEND_OPENCL);
+        method = create();
+    }
+
+    void TearDown() override { EXPECT_TRUE(!method || method->getLastBackend() == GetParam()); }
 
     Lists knn(InputArray queries, InputArray trainSet, int k, InputArray mask = noArray()) const
     {
@@ -129,8 +138,8 @@ protected:
         return made;
     }
 
-    const OpenCLScope scope{GetParam() == BACKEND_OPENCL};
-    const Ptr<NearestMatcher> method = create();
+    std::optional<OpenCLScope> scope;
+    Ptr<NearestMatcher> method;
     RNG rng{3};
     const Mat query = wholeNumbers(70, 6, rng), train = wholeNumbers(90, 6, rng);
     const Lists nearestTwo = withRoots(reference::nearest(query, {train}, {}, {false, 2, INF}));
@@ -138,6 +147,7 @@ protected:
 
 TEST_P(Matcher, AgreesWithBFMatcher)
 {
+    start();
     const Mat a = randomImage({64, 150}, CV_32F, -1, 1, rng), b = randomImage({64, 200}, CV_32F, -1, 1, rng);
     for (const int norm : {NORM_L1, NORM_L2})
     {
@@ -150,6 +160,7 @@ TEST_P(Matcher, AgreesWithBFMatcher)
 
 TEST_P(Matcher, RadiusIncludesItsEdge)
 {
+    start();
     Lists lists;
     method->radiusMatch(query, train, lists, std::sqrt(7.f));
     EXPECT_TRUE(
@@ -161,6 +172,7 @@ TEST_P(Matcher, RadiusIncludesItsEdge)
 
 TEST_P(Matcher, SeveralSetsKeepTheirOrder)
 {
+    start();
     const std::vector<Mat> sets = {train, Mat(), wholeNumbers(3, 6, rng), train};
     const std::vector<Mat> masks = {randomMask(70, 90, rng), Mat(), Mat(), randomMask(70, 90, rng)};
     method->add(asDeviceRegion(sets[0]));
@@ -179,6 +191,7 @@ TEST_P(Matcher, SeveralSetsKeepTheirOrder)
 
 TEST_P(Matcher, CrossCheckKeepsMutualPairs)
 {
+    start();
     const Mat mask = randomMask(70, 90, rng);
     const Lists backward = reference::nearest(train, {query}, {mask.t()}, {false, 1, INF});
     Lists expected, lists;
@@ -196,6 +209,7 @@ TEST_P(Matcher, CrossCheckKeepsMutualPairs)
 
 TEST_P(Matcher, AutoTakesRegionsAndUMats)
 {
+    start();
     method->setBackend(BACKEND_AUTO);
     EXPECT_TRUE(sameMatches(nearestTwo, knn(asRegion(query), asRegion(train), 2)));
     EXPECT_EQ(BACKEND_CPU, method->getLastBackend());
@@ -206,6 +220,7 @@ TEST_P(Matcher, AutoTakesRegionsAndUMats)
 
 TEST_P(Matcher, SameBitsOnAnyThreadCount)
 {
+    start();
     const Mat a = randomImage({64, 131}, CV_32F, -1, 1, rng), b = randomImage({64, 700}, CV_32F, -1, 1, rng);
     const Lists expected = knn(a, b, 2);
     for (const int threads : {1, 3, 7})
@@ -217,6 +232,7 @@ TEST_P(Matcher, SameBitsOnAnyThreadCount)
 
 TEST_P(Matcher, HoldsNoDistanceMatrix)
 {
+    start();
     UMat many;
     wholeNumbers(2000, 1, rng).copyTo(many);
     const MemoryMeter meter;
@@ -229,6 +245,7 @@ TEST_P(Matcher, HoldsNoDistanceMatrix)
 
 TEST_P(Matcher, EmptyAndBadInput)
 {
+    start();
     EXPECT_TRUE(knn(Mat(), train, 2).empty());
     EXPECT_TRUE(knn(query, Mat(), 2).empty());
     EXPECT_TRUE(knn(query, UMat(), 2).empty());

@@ -22,13 +22,14 @@ make_inputs() {
 }
 
 test_cpp_snippets_run() {
-    local library
+    local library flags=()
     library=$(dirname "$XFLOW")/../lib
     make_inputs
     blocks cpp | grep -v '^#include' >snippets.inc
     grep -q DISFlow snippets.inc || fail 'no snippets were found'
+    if grep -qa __asan_init "$XFLOW"; then flags=(-fsanitize=address); fi
     # shellcheck disable=SC2046
-    c++ -std=c++11 -x c++ "$ROOT/test/docs/snippets.cpp.in" -o snippets -I. -I"$ROOT/include" \
+    c++ -std=c++11 "${flags[@]}" -x c++ "$ROOT/test/docs/snippets.cpp.in" -o snippets -I. -I"$ROOT/include" \
         $(pkg-config --cflags opencv4) -L"$library" -Wl,-rpath,"$library" \
         -lopencv_{xflow,features2d,video,imgcodecs,imgproc,core} || fail 'they do not compile'
     OPENCV_OPENCL_DEVICE=disabled ./snippets >/dev/null || fail 'they do not run'

@@ -4,6 +4,7 @@
 #include "messages.hpp"
 
 #ifdef XFLOW_HAVE_HDF5
+#include <cerrno>
 #include <hdf5.h>
 #endif
 
@@ -19,6 +20,16 @@ hid_t untimed(hid_t kind)
     const hid_t properties = H5Pcreate(kind);
     H5Pset_obj_track_times(properties, false);
     return properties;
+}
+
+//! HDF5 keeps a thread's last errors, and leaks them when the thread ends. `errno` stays, as the cause.
+bool closeFile(hid_t id)
+{
+    const bool isClosed = H5Fclose(id) >= 0;
+    const int cause = errno;
+    H5Eclear2(H5E_DEFAULT);
+    errno = cause;
+    return isClosed;
 }
 
 } // namespace
@@ -39,7 +50,7 @@ Hdf5File::Hdf5File(const std::filesystem::path& path) : file_(path)
 Hdf5File::~Hdf5File()
 {
     if (id_ >= 0)
-        H5Fclose(id_);
+        closeFile(id_);
 }
 
 void Hdf5File::add(const std::string& name, const cv::Mat1f& values)
@@ -57,7 +68,7 @@ void Hdf5File::add(const std::string& name, const cv::Mat1f& values)
 
 void Hdf5File::commit()
 {
-    const bool isClosed = H5Fclose(id_) >= 0;
+    const bool isClosed = closeFile(id_);
     id_ = -1;
     file_.check(isClosed);
     file_.commit();
