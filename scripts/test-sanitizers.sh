@@ -47,7 +47,7 @@ check_build "$folder" "$programs" -DXFLOW_SANITIZE="$sanitize" -DCMAKE_CXX_FLAGS
 stop=halt_on_error=1:exitcode=99
 export ASAN_OPTIONS=$stop:allocator_may_return_null=1:detect_stack_use_after_return=1:${ASAN_OPTIONS:-}
 export UBSAN_OPTIONS=$stop:print_stacktrace=1:${UBSAN_OPTIONS:-}
-export TSAN_OPTIONS=$stop:${TSAN_OPTIONS:-}
+export TSAN_OPTIONS="$stop:suppressions='$root/test/platforms/tsan.supp':${TSAN_OPTIONS:-}"
 # Otherwise OpenCV pads each image, and a small overrun goes unseen.
 export OPENCV_ENABLE_MEMALIGN=1
 export OPENCV_OPENCL_DEVICE=${OPENCV_OPENCL_DEVICE:-disabled}

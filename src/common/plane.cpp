@@ -88,7 +88,7 @@ void Planes::replicateBorder(Range rows) const
 
 ScratchRows::ScratchRows(int cols, int rows) : stride(paddedLength(cols + 2 * MAX_LANES, sizeof(float)))
 {
-    storage = Mat::zeros(rows + 1, static_cast<int>(stride), CV_32F);
+    storage = Mat(rows + 1, static_cast<int>(stride), CV_32F, Scalar(0));
     first = storage.ptr<float>() + MAX_LANES;
 }
 

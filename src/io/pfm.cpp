@@ -52,7 +52,7 @@ ByteView trimToLength(ByteView bytes, uint64 length)
 Mat flipWithChannels(const Mat& source, int channels)
 {
     const int sameOrder[] = {0, 0, 1, 1, 2, 2};
-    Mat result = Mat::zeros(source.size(), CV_32FC(channels));
+    Mat result(source.size(), CV_32FC(channels), Scalar());
     mixChannels(&source, 1, &result, 1, sameOrder, std::min(source.channels(), channels));
     flip(result, result, 0);
     return result;
