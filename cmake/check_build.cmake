@@ -67,6 +67,8 @@ function(xflow_sanitize)
     set(simd_sources ${XFLOW_LIBRARY_SOURCES})
     list(FILTER simd_sources INCLUDE REGEX "/stages(_cpu)?[.]cpp$")
     set(lighter -fno-sanitize-address-use-after-scope -fno-sanitize=null,alignment,object-size,pointer-overflow,vptr)
+    # GCC 12 does not align the stack frames of the use-after-return check for AVX-512.
+    list(APPEND lighter --param=asan-use-after-return=0)
     set_property(SOURCE ${simd_sources} ${dispatched_sources} APPEND PROPERTY COMPILE_OPTIONS ${lighter})
   endif()
   if(XFLOW_SANITIZE STREQUAL "thread")

@@ -108,8 +108,9 @@ private:
                 const v_float32 other = vx_load(around[i / 3] + x + i % 3 - 1);
                 isPeak = isPeak & (i < 13 ? value > other : value >= other);
             }
-            for (int lane = 0, peaks = v_signmask(isPeak); peaks != 0 && x + lane < cols.end - 1;
-                 lane++, peaks >>= 1)
+            // When GCC 12 spills an AVX-512 mask, it can leave rubbish in the bits past the last lane.
+            const int lanes = cols.end - 1 - x < LANES ? cols.end - 1 - x : LANES;
+            for (int lane = 0, peaks = v_signmask(isPeak); peaks != 0 && lane < lanes; lane++, peaks >>= 1)
             {
                 if ((peaks & 1) != 0)
                     refine(around, x + lane, y, layer, found);
