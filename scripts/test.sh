@@ -12,7 +12,7 @@ need_compiler
 need_opencv
 need_opencl_runtime
 need_opencv_source
-need libhdf5-dev hdf5-tools:h5dump parallel:parallel pkg-config:pkg-config
+need libhdf5-dev ffmpeg:ffmpeg hdf5-tools:h5dump parallel:parallel pkg-config:pkg-config
 
 say "Building in $build_dir"
 configure_standalone "$build_dir" -DXFLOW_OPENCV_SOURCE="$opencv_source"

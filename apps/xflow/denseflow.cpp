@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "commands.hpp"
 #include "hardware.hpp"
+#include "inputs.hpp"
 #include "messages.hpp"
 #include "methods.hpp"
 #include "video/denseflow_writer.hpp"
@@ -63,12 +64,43 @@ std::vector<std::string> respell(const std::vector<std::string>& words)
     return result;
 }
 
+//! For `-s=0`: the frame as a viewer shows it.
+cv::Mat asPicture(const cv::Mat& frame)
+{
+    requireUnitFloats(frame, "save them with 8 or 16 bits");
+    cv::Mat picture = frame;
+    if (frame.depth() != CV_8U)
+        frame.convertTo(picture, CV_8U, frame.elemSize1() == 2 ? 1.0 / 257 : 255,
+                        frame.depth() == CV_16S ? 127.5 : 0);
+    return picture;
+}
+
+cv::Mat asGrey(const cv::Mat& frame)
+{
+    cv::Mat grey = frame;
+    if (frame.channels() > 1)
+        cv::cvtColor(frame, grey, cv::COLOR_BGR2GRAY);
+    return grey;
+}
+
+//! Farneback takes floats, and needs at least the contrast of 8-bit frames.
+cv::Mat forFarneback(const cv::Mat& frame)
+{
+    requireUnitFloats(frame, "save them with 8 or 16 bits, or use another -a");
+    cv::Mat values = frame;
+    if (frame.depth() != CV_8U)
+        frame.convertTo(values, CV_32F, frame.elemSize1() == 2 ? 1 : 255);
+    return asGrey(values);
+}
+
 class Preparation
 {
 public:
-    Preparation(const Arguments& arguments, bool makesGrey)
+    using Conversion = std::function<cv::Mat(const cv::Mat&)>;
+
+    Preparation(const Arguments& arguments, Conversion convert)
         : width_(side(arguments, "-nw")), height_(side(arguments, "-nh")), short_(side(arguments, "-ns")),
-          makesGrey_(makesGrey)
+          convert_(std::move(convert))
     {
         if (short_ > 0 && (width_ > 0 || height_ > 0))
             throw UsageError("-ns does not go with -nw or -nh");
@@ -76,11 +108,7 @@ public:
 
     cv::Mat operator()(const cv::Mat& frame) const
     {
-        cv::Mat image = frame;
-        if (image.depth() != CV_8U)
-            image.convertTo(image, CV_8U, image.depth() == CV_16U ? 1.0 / 257 : 255);
-        if (makesGrey_ && image.channels() > 1)
-            cv::cvtColor(image, image, cv::COLOR_BGR2GRAY);
+        cv::Mat image = convert_(frame);
         if (const cv::Size size = newSize(image.size()); size != image.size())
             cv::resize(image, image, size, 0, 0, cv::INTER_LINEAR);
         return image;
@@ -107,10 +135,16 @@ private:
     }
 
     int width_, height_, short_;
-    bool makesGrey_;
+    Conversion convert_;
 };
 
-std::function<cv::Ptr<cv::DenseOpticalFlow>()> chooseAlgorithm(const Arguments& arguments)
+struct Algorithm
+{
+    std::function<cv::Ptr<cv::DenseOpticalFlow>()> create;
+    Preparation::Conversion convert;
+};
+
+Algorithm chooseAlgorithm(const Arguments& arguments)
 {
     const std::string name = arguments.get("-a", "tvl1");
     if (name == "nv")
@@ -121,7 +155,7 @@ std::function<cv::Ptr<cv::DenseOpticalFlow>()> chooseAlgorithm(const Arguments& 
     {
         if (arguments.has("--preset") || arguments.has("--set") || arguments.get("--backend") == "opencl")
             throw UsageError("-a=farn takes no --preset or --set, and runs on the CPU");
-        return [] { return cv::FarnebackOpticalFlow::create(); };
+        return {[] { return cv::FarnebackOpticalFlow::create(); }, forFarneback};
     }
     if (name != "tvl1" && name != "dis" && name != "hs")
         throw UsageError("unknown algorithm " + quote(name) + "; use tvl1, farn, dis or hs");
@@ -132,8 +166,12 @@ std::function<cv::Ptr<cv::DenseOpticalFlow>()> chooseAlgorithm(const Arguments& 
     for (const std::string& setting : arguments.all("--set"))
         words.push_back("--set=" + setting);
     const Arguments method(words, methodOptions());
-    createMethod(method); // A bad setting is refused before any work.
-    return [method] { return createMethod(method); };
+    // Deeper frames stay as they are, so that the method can measure their range.
+    const auto convert = [checkFrame = checkMethod(method)](const cv::Mat& frame) {
+        checkFrame(frame);
+        return frame.depth() == CV_8U ? asGrey(frame) : frame;
+    };
+    return {[method] { return createMethod(method); }, convert};
 }
 
 DenseflowLayout chooseLayout(const Arguments& arguments)
@@ -159,15 +197,16 @@ void runDenseflow(const Arguments& arguments)
     const std::string input = arguments.operands({"the input"})[0];
     const fs::path root = arguments.get("-o", ".");
     const DenseflowLayout layout = chooseLayout(arguments);
+    const Algorithm algorithm = chooseAlgorithm(arguments);
     Job job;
     job.step = layout.step;
-    job.prepare = Preparation(arguments, layout.step != 0);
-    job.createMethod = chooseAlgorithm(arguments);
+    job.prepare = Preparation(arguments, layout.step != 0 ? algorithm.convert : asPicture);
+    job.createMethod = algorithm.create;
 
     const bool isListed = isList(input), hasClasses = isListed && arguments.has("-cf");
     const auto nameOf = [&](const std::string& entry) {
         const fs::path path = fullPath(entry);
-        return hasClasses ? path.parent_path().filename() / path.stem() : path.stem();
+        return hasClasses ? path.parent_path().filename() / stemOf(path) : stemOf(path);
     };
     const auto markerOf = [&](const Clip& clip) {
         return isListed ? root / ".done" / nameOf(clip.input) : fs::path();

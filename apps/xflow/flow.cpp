@@ -23,20 +23,10 @@ Flows compute(cv::xflow::DenseFlow& method, const cv::Mat& first, const cv::Mat&
     // UMat results let BACKEND_AUTO take the GPU. The frames stay on the host, so that a failed upload is the
     // library's to fall back from.
     cv::UMat forward, backward;
-    try
-    {
-        if (arguments.has("--backward") || arguments.has("--occlusions"))
-            method.calcBidirectional(first, second, forward, backward);
-        else
-            method.calc(first, second, forward);
-    }
-    catch (const cv::Exception& error)
-    {
-        // Settings that are good one by one may still not go together.
-        if (error.code == cv::Error::StsOutOfRange && arguments.has("--set"))
-            throw UsageError(causeOf(error));
-        throw;
-    }
+    if (arguments.has("--backward") || arguments.has("--occlusions"))
+        method.calcBidirectional(first, second, forward, backward);
+    else
+        method.calc(first, second, forward);
     Flows flows;
     forward.copyTo(flows.forward);
     backward.copyTo(flows.backward);
@@ -48,6 +38,7 @@ void run(const Arguments& arguments)
     const std::vector<std::string> frames = arguments.operands({"the first image", "the second image"});
     const std::string forwardPath = arguments.require("-o");
     const std::string backwardPath = arguments.get("--backward"), truthPath = arguments.get("--truth");
+    const FrameCheck checkFrame = checkMethod(arguments);
     const cv::Ptr<cv::xflow::DenseFlow> method = createMethod(arguments);
     method->setBackend(selectHardware(arguments));
 
@@ -57,11 +48,13 @@ void run(const Arguments& arguments)
         outputs.declareFlow(backwardPath);
     const std::string occlusionsPath = arguments.get("--occlusions");
     if (!occlusionsPath.empty())
-        outputs.declarePicture(occlusionsPath);
+        outputs.declarePicture(occlusionsPath, 1);
     ColorPicture picture(arguments, outputs);
 
     const cv::Mat first = readImage(frames[0]), second = readImage(frames[1]);
     requireSameSize(frames[0], first, frames[1], second);
+    checkFrame(first);
+    checkFrame(second);
     cv::Mat truth;
     if (!truthPath.empty())
     {

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "inputs.hpp"
 
+#include "file_bytes.hpp"
 #include "messages.hpp"
 
 #include <opencv2/imgcodecs.hpp>
@@ -39,6 +40,29 @@ bool isTruncated(std::string_view bytes)
     if (bytes.substr(0, 2) == "\xff\xd8")
         return !reachesJpegEnd(bytes);
     return bytes.substr(0, 4) == "\x89PNG" && bytes.rfind("IEND\xae\x42\x60\x82") == std::string_view::npos;
+}
+
+//! Whether the first image of a TIFF or BigTIFF file keeps each channel in a plane of its own.
+bool isPlanarTiff(const std::string& path)
+{
+    FileBytes file(path);
+    const std::string order = file.text(0, 2);
+    if (order != "II" && order != "MM")
+        return false;
+    const auto number = [&](uint64_t offset, size_t length) {
+        return order == "II" ? file.littleEndian(offset, length) : file.bigEndian(offset, length);
+    };
+    const size_t word = number(2, 2) == 43 ? 8 : 4, countLength = word == 8 ? 8 : 2;
+    const uint64_t directory = number(word, word);
+    uint64_t entry = directory + countLength;
+    for (uint64_t left = number(directory, countLength); left > 0 && entry < file.size();
+         left--, entry += 4 + 2 * word)
+    {
+        constexpr uint64_t planarConfiguration = 284, separatePlanes = 2;
+        if (number(entry, 2) == planarConfiguration)
+            return number(entry + 4 + word, 2) == separatePlanes;
+    }
+    return false;
 }
 
 void checkImageFile(const std::string& path)
@@ -101,6 +125,9 @@ cv::Mat decodeImage(const std::string& path)
         if (image.empty())
             throw std::runtime_error(
                 "the image is truncated, damaged or of a kind that OpenCV cannot decode");
+        if (image.channels() > 1 && image.elemSize1() > 1 && isPlanarTiff(path))
+            throw std::runtime_error("OpenCV scrambles a deep TIFF whose channels are in separate planes; "
+                                     "save it with them interleaved");
         return image;
     }
     catch (const std::exception& error)
@@ -109,23 +136,28 @@ cv::Mat decodeImage(const std::string& path)
     }
 }
 
-//! False for a pipe, which cannot be read twice.
-bool startsAsColorPfm(const std::string& path)
-{
-    if (!std::filesystem::is_regular_file(path))
-        return false;
-    std::ifstream file(path, std::ios::binary);
-    return file.get() == 'P' && file.get() == 'F';
-}
-
 } // namespace
 
 cv::Mat readImage(const std::string& path)
 {
     cv::Mat image = decodeImage(path);
-    if (image.depth() != CV_8U && image.depth() != CV_16U && image.depth() != CV_64F)
+    if (image.depth() == CV_8S)
+        image.convertTo(image, CV_16S);
+    else if (image.depth() == CV_32S || image.depth() > CV_64F)
         image.convertTo(image, CV_32F);
     return image;
+}
+
+void requireUnitFloats(const cv::Mat& image, const std::string& advice)
+{
+    if (image.depth() != CV_32F && image.depth() != CV_64F)
+        return;
+    // Highlights, and the overshoot of a filter, may lie outside.
+    const cv::Mat values = image.reshape(1);
+    const size_t outside = cv::countNonZero((values < -0.5) | (values > 1.5));
+    if (outside > values.total() / 10)
+        throw std::runtime_error("float and 32-bit frames must span 0 to 1 here, but these do not; " +
+                                 advice);
 }
 
 cv::Mat readDepth(const std::string& path)
@@ -155,7 +187,7 @@ std::vector<std::string> trueMotionFiles(const std::string& path)
 cv::Mat readFlowFile(const std::string& path)
 {
     cv::Mat flow = cv::xflow::readFlow(path);
-    if (!startsAsColorPfm(path))
+    if (FileBytes(path).text(0, 2) != "PF")
         return flow;
     // Some programs keep a mask of ones in the third channel.
     const cv::Mat3f vectors = cv::xflow::readSceneFlow(path);

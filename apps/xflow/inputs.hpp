@@ -11,9 +11,12 @@ namespace app {
 
 /** Reads a grey or BGR image, upright and at its own depth, or throws with the file and the cause.
 
-Signed and half-float samples become floats.
+Signed bytes become CV_16S. 32-bit integers and half floats become floats.
 */
 cv::Mat readImage(const std::string& path);
+
+//! Throws, ending with `advice`, if the image is of floats that plainly do not span 0 to 1.
+void requireUnitFloats(const cv::Mat& image, const std::string& advice);
 
 //! Reads one channel of CV_16U or CV_32F, or throws with the file and the cause.
 cv::Mat readDepth(const std::string& path);

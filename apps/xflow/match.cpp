@@ -14,6 +14,7 @@
 #endif
 
 #include <climits>
+#include <set>
 
 namespace app {
 namespace {
@@ -80,12 +81,19 @@ cv::Matx33d fitHomography([[maybe_unused]] const View& a, [[maybe_unused]] const
     std::vector<uchar> fits;
     const cv::Mat homography =
         matches.size() < 4 ? cv::Mat() : cv::findHomography(from, to, cv::RANSAC, 3, fits);
-    if (homography.empty())
-        throw std::runtime_error(cv::format("no homography fits the %zu matches", matches.size()));
     Matches inliers;
-    for (size_t i = 0; i < matches.size(); i++)
+    std::set<int> targets;
+    for (size_t i = 0; !homography.empty() && i < matches.size(); i++)
         if (fits[i] != 0)
+        {
             inliers.push_back(matches[i]);
+            targets.insert(matches[i].trainIdx);
+        }
+    // Any four matches fit one, and so do any number that share a keypoint of B.
+    constexpr size_t leastSupport = 8;
+    if (targets.size() < leastSupport)
+        throw std::runtime_error(
+            cv::format("no homography fits %zu or more of the %zu matches", leastSupport, matches.size()));
     matches = inliers;
     return homography;
 #else

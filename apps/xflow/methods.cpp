@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "methods.hpp"
 
+#include "inputs.hpp"
 #include "messages.hpp"
 #include "settings.hpp"
 
@@ -117,6 +118,31 @@ cv::Ptr<DenseFlow> createMethod(const Arguments& arguments)
     cv::Ptr<DenseFlow> algorithm = method.create(preset.value);
     applySettings(*algorithm, arguments.all("--set"));
     return algorithm;
+}
+
+FrameCheck checkMethod(const Arguments& arguments)
+{
+    const cv::Ptr<DenseFlow> method = createMethod(arguments);
+    try
+    {
+        // Only a call checks the settings against each other.
+        const cv::Mat1b pixel(1, 1, uchar{0});
+        cv::Mat flow;
+        method->setBackend(cv::xflow::BACKEND_CPU);
+        method->calc(pixel, pixel, flow);
+    }
+    catch (const cv::Exception& error)
+    {
+        throw UsageError(causeOf(error));
+    }
+
+    const cv::Vec2d range = method->getInputRange();
+    const bool takesUnitFloats = arguments.get("--method") == "tvl1" &&
+                                 arguments.get("--preset", "default") != "default" && range[0] == range[1];
+    return [takesUnitFloats](const cv::Mat& frame) {
+        if (takesUnitFloats)
+            requireUnitFloats(frame, "state their range, as in --set inputBlack=0 --set inputWhite=255");
+    };
 }
 
 Options sceneMethodOptions()

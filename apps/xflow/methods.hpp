@@ -6,6 +6,8 @@
 
 #include <opencv2/xflow.hpp>
 
+#include <functional>
+
 namespace app {
 
 //! `--method`, `--preset` and `--set`.
@@ -13,6 +15,12 @@ Options methodOptions();
 
 //! The dense flow method that methodOptions() describe.
 cv::Ptr<cv::xflow::DenseFlow> createMethod(const Arguments& arguments);
+
+//! Throws if a frame would give a wrong result. Any thread may call it.
+using FrameCheck = std::function<void(const cv::Mat&)>;
+
+//! Throws UsageError unless the settings go together. Returns the check that the method needs of its frames.
+FrameCheck checkMethod(const Arguments& arguments);
 
 //! `--intrinsics`, `--depth-scale`, `--preset` and `--set`.
 Options sceneMethodOptions();

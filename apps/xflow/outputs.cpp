@@ -27,6 +27,23 @@ void checkStream(const std::ofstream& stream, const std::string& path)
         refuse(path, std::generic_category().message(errno));
 }
 
+fs::path resolveLinks(const std::string& path)
+{
+    std::error_code error, ignored;
+    fs::path target = fs::weakly_canonical(fs::absolute(path), error);
+    // That stops at a link to a file that does not exist yet.
+    constexpr int mostLinks = 40;
+    for (int links = 0; !error && fs::is_symlink(target, ignored); links++)
+    {
+        if (links == mostLinks)
+            refuse(path, std::generic_category().message(ELOOP));
+        target = fs::weakly_canonical(target.parent_path() / fs::read_symlink(target), error);
+    }
+    if (error)
+        refuse(path, error.message());
+    return target;
+}
+
 template <typename Error>
 std::vector<uchar> flowBytes(const std::string& path, cv::InputArray flow)
 {
@@ -71,9 +88,10 @@ Outputs::~Outputs()
 void Outputs::declare(const std::string& path)
 {
     std::error_code error, ignored;
-    const fs::path target = fs::weakly_canonical(fs::absolute(path), error);
-    if (error)
-        refuse(path, error.message());
+    if (const fs::file_status status = fs::status(path, ignored);
+        fs::exists(status) && !fs::is_regular_file(status))
+        refuse(path, fs::is_directory(status) ? "it is a folder" : "it is not a regular file");
+    const fs::path target = resolveLinks(path);
     for (const std::string& input : inputs_)
         if (fs::equivalent(input, target, ignored))
             refuse<UsageError>(path, "it is also an input");
@@ -82,11 +100,7 @@ void Outputs::declare(const std::string& path)
             refuse<UsageError>(path, "it is named for two outputs");
 
     if (fs::exists(target, error))
-    {
-        if (!fs::is_regular_file(target, ignored))
-            refuse(path, fs::is_directory(target, ignored) ? "it is a folder" : "it is not a regular file");
         checkStream(std::ofstream(target, std::ios::app), path); // Renaming would get round write protection.
-    }
     if (error)
         refuse(path, error.message());
 
@@ -104,11 +118,13 @@ void Outputs::declareFlow(const std::string& path, int channels)
     declare(path);
 }
 
-void Outputs::declarePicture(const std::string& path)
+void Outputs::declarePicture(const std::string& path, int channels)
 {
     constexpr int trialSide = 32; // The least that JPEG 2000 takes.
-    if (pictureBytes(path, cv::Mat::zeros(trialSide, trialSide, CV_8UC3)).empty())
-        refuse<UsageError>(path, "the extension must be that of a colour picture, such as .png or .jpg");
+    if (pictureBytes(path, cv::Mat::zeros(trialSide, trialSide, CV_8UC(channels))).empty())
+        refuse<UsageError>(path,
+                           cv::format("the extension must be that of a %s picture, such as .png or .jpg",
+                                      channels == 1 ? "grey" : "colour"));
     declare(path);
 }
 

@@ -27,7 +27,7 @@ public:
 
     void declare(const std::string& path);
     void declareFlow(const std::string& path, int channels = 2);
-    void declarePicture(const std::string& path);
+    void declarePicture(const std::string& path, int channels = 3);
 
     void stage(const std::string& path, const std::vector<uchar>& bytes);
     void stageFlow(const std::string& path, cv::InputArray flow);

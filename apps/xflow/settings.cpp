@@ -4,6 +4,8 @@
 #include "arguments.hpp"
 #include "messages.hpp"
 
+#include <set>
+
 namespace app {
 namespace {
 
@@ -25,10 +27,12 @@ std::vector<Setting> settingsOf(const cv::Algorithm& algorithm)
 {
     const cv::FileStorage current =
         writeAndReopen([&](cv::FileStorage& storage) { algorithm.write(storage); });
+    // Other options set the backend and the camera, and no command has a guess to give.
+    static const std::set<std::string> hidden = {
+        "format", "name", "backend", "fx", "fy", "cx", "cy", "depthScale", "useInitialFlow", "useWarmStart"};
     std::vector<Setting> settings;
     for (const cv::FileNode& node : current.root())
-        if (node.name() != "format" && node.name() != "name" &&
-            node.name() != "backend") // --backend sets that.
+        if (hidden.count(node.name()) == 0)
             settings.push_back({node.name(), node.isInt()});
     return settings;
 }

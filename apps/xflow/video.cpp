@@ -117,7 +117,7 @@ std::vector<Clip> listVideoClips(const Arguments& arguments)
     {
         std::error_code ignored;
         const fs::path path = fullPath(input);
-        clips.push_back({input, root / (fs::is_directory(path, ignored) ? path.filename() : path.stem())});
+        clips.push_back({input, root / (fs::is_directory(path, ignored) ? path.filename() : stemOf(path))});
     }
     return takeShard(clips, arguments);
 }
@@ -126,6 +126,7 @@ void runVideo(const Arguments& arguments)
 {
     quietenDecoders();
     const Products products = chooseProducts(arguments);
+    const FrameCheck checkFrame = checkMethod(arguments);
     const std::string settings = describeSettings(arguments, products);
     const bool isForced = arguments.has("--force");
     const std::vector<Clip> clips = listVideoClips(arguments);
@@ -138,7 +139,10 @@ void runVideo(const Arguments& arguments)
     if (job.clips.size() < clips.size())
         report(cv::format("%zu input(s) already done; --force redoes them", clips.size() - job.clips.size()));
 
-    job.prepare = [](const cv::Mat& frame) { return frame; };
+    job.prepare = [&](const cv::Mat& frame) {
+        checkFrame(frame);
+        return frame;
+    };
     job.createMethod = [&] { return createMethod(arguments); };
     job.createWriter = [&](const Clip& clip, const FrameSource& source) {
         const Record record(clip, settings);

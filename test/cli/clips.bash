@@ -21,6 +21,15 @@ frames() {
     done
 }
 
+# deep_frames FOLDER: two 48x32 frames of 12-bit values in 16-bit files, two pixels apart.
+deep_frames() {
+    local i
+    mkdir -p "$1"
+    for i in 0 2; do
+        pgm 48 32 "$i" | awk 'NR == 1 { print "P2 48 32 65535" } NR > 1 { print $1 * 16 }' >"$1/$i.pgm"
+    done
+}
+
 # holds FOLDER NAME...: it has these names and no others, hidden ones included.
 holds() {
     local found

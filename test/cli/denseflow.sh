@@ -91,6 +91,34 @@ test_h5_holds_the_floats() {
     same_tree full out
 }
 
+test_deep_frames_keep_their_contrast() {
+    local method
+    deep_frames in
+    for method in tvl1 farn; do
+        succeeds "${CPU[@]}" in -s=1 -b=1 -a="$method" -o="$method"
+    done
+    # Two pixels are past the bound, so x is white all over.
+    mkdir white
+    awk 'BEGIN { print "P2 48 32 255"; for (i = 0; i < 48 * 32; i++) print 255 }' >white/0.pgm
+    succeeds "${CPU[@]}" white -o=expected
+    same expected/white/img_00000.jpg tvl1/in/flow_x_00000.jpg
+    same expected/white/img_00000.jpg farn/in/flow_x_00000.jpg
+}
+
+test_floats_past_one_need_their_range() {
+    local option words
+    mkdir in
+    printf 'Pf\n1 1\n-1\n%b' "${FLOAT[1024]}" | tee in/0.pfm >in/1.pfm
+    for option in -s=1 "-s=1 -a=farn" -s=0; do
+        read -ra words <<<"$option"
+        exits 1 "${CPU[@]}" in "${words[@]}" -o=out
+        says 'must span 0 to 1'
+    done
+    absent out
+    succeeds "${CPU[@]}" in -s=1 -o=out --set=inputWhite=4095
+    succeeds "${CPU[@]}" in -s=1 -o=out -a=dis
+}
+
 test_resizing() {
     local case
     frames in 2

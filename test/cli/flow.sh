@@ -33,6 +33,49 @@ turned_jpeg() {
     tail -c +3 "$1"
 }
 
+# shorts NUMBER...: as little-endian 16-bit integers.
+shorts() {
+    local number
+    for number; do
+        printf '%b' "$(printf '\\x%02x\\x%02x' $((number % 256)) $((number / 256)))"
+    done
+}
+
+# tiff BITS FORMAT PLANES: a 32x32 TIFF of the samples on standard input, grey or in three planes. FORMAT 2 is signed.
+tiff() {
+    local bytes=$((128 * $1))
+    printf 'II*\0'
+    shorts 8 0 9 256 3 1 0 32 0 257 3 1 0 32 0 258 3 1 0 "$1" 0 262 3 1 0 $(($3 == 1 ? 1 : 2)) 0 \
+        273 3 "$3" 0 $(($3 == 1 ? 134 : 122)) 0 277 3 1 0 "$3" 0 279 3 "$3" 0 $(($3 == 1 ? bytes : 128)) 0 \
+        284 3 1 0 $(($3 == 1 ? 1 : 2)) 0 339 3 1 0 "$2" 0 0 0 \
+        134 $((134 + bytes)) $((134 + 2 * bytes)) "$bytes" "$bytes" "$bytes"
+    cat
+}
+
+# signed_bytes SHIFT: a 32x32 texture about zero, moved right by SHIFT.
+signed_bytes() {
+    printf '%b' "$(awk -v shift="$1" 'BEGIN {
+        for (y = 0; y < 32; y++)
+            for (x = -shift; x < 32 - shift; x++)
+                printf "\\x%02x", (256 + 50 * sin(x / 4 + sin(y / 7)) + 50 * sin(y / 5 + sin(x / 9))) % 256
+    }')"
+}
+
+test_signed_samples_have_their_range_measured() {
+    signed_bytes 0 | tiff 8 2 1 >a.tif
+    signed_bytes 2 | tiff 8 2 1 >b.tif
+    flo 32 32 2 0 >right.flo
+    succeeds flow a.tif b.tif -o out.flo --method tvl1 --preset classic --backend cpu
+    epe_below 0.1 out.flo right.flo
+}
+
+test_a_deep_tiff_in_planes_is_refused() {
+    head -c $((32 * 32 * 6)) "$FIRST" | tiff 16 1 3 >deep.tif
+    refuses 1 'channels are in separate planes' flow deep.tif deep.tif -o out.flo
+    head -c $((32 * 32 * 3)) "$FIRST" | tiff 8 1 3 >bytes.tif
+    succeeds flow bytes.tif bytes.tif -o out.flo --backend cpu
+}
+
 test_finds_a_shift_both_ways_in_16_bits() {
     texture 0 a.png
     texture 2 b.png
@@ -55,6 +98,8 @@ test_occlusions_mark_what_leaves_the_frame() {
     ((white == 0)) || fail "$white occluded pixels in a still pair"
     white=$(tail -c $((96 * 64)) some.bmp | tr -d '\0' | wc -c)
     ((white >= 100 && white <= 200)) || fail "$white occluded pixels, not about two columns"
+    succeeds flow a.png b.png -o moved.flo --occlusions some.pgm
+    refuses 2 'that of a grey picture' flow a.png b.png -o moved.flo --occlusions some.ppm
 }
 
 test_exif_rotation_keeps_16_bits() {
@@ -113,6 +158,9 @@ test_replaces_an_output_through_a_link() {
     succeeds flow "$FIRST" "$SECOND" -o link.flo
     epe_below 0.0001 real.flo link.flo
     [[ -L link.flo && -n $(find real.flo -perm 600) ]] || fail "the link or the mode was lost: $(ls -l)"
+    rm real.flo
+    succeeds flow "$FIRST" "$SECOND" -o link.flo
+    [[ -L link.flo && -f real.flo ]] || fail "a link to a new file was not followed: $(ls -l)"
 }
 
 test_without_opencl() {

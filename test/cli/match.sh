@@ -48,13 +48,14 @@ test_homography() {
     awk '{ p[NR] = 400 * $1 + 320 * $2 + $3 }
         END { exit !((p[1] / p[3] - 383.6) ^ 2 + (p[2] / p[3] - 336.3) ^ 2 < 9) }' h.txt ||
         fail "wrong homography: $(<h.txt)"
+    refuses 1 'no homography fits' match "$FIRST" "$SAMPLES/graf1.png" -o none.csv --homography none.txt --backend cpu
 }
 
 test_flat_image() {
     printf 'P5\n2 2\n65535\naaaaaaaa' >flat.pgm
     succeeds match "$FIRST" flat.pgm -o out.csv --draw out.png
     (($(rows out.csv) == 0)) || fail 'a flat image has matches'
-    refuses 1 'no homography fits the 0 matches' match flat.pgm "$FIRST" -o new.csv --homography h.txt
+    refuses 1 'no homography fits 8 or more of the 0 matches' match flat.pgm "$FIRST" -o new.csv --homography h.txt
 }
 
 test_wrong_calls() {

@@ -108,6 +108,7 @@ test_presets_and_settings_act() {
     differ default.npy classic.npy
     differ default.npy set.npy
     refuses 2 "unknown preset 'fast'; use default or classic" "${call[@]}" -o out.npy --preset fast
+    refuses 2 "unknown setting 'depthScale'" "${call[@]}" -o out.npy --set depthScale=1
     refuses 2 'mu is -1' "${call[@]}" -o out.npy --set mu=-1
 }
 

@@ -128,7 +128,17 @@ test_shards_under_gnu_parallel() {
     same_tree out whole
 }
 
+test_a_name_of_dots_stays_inside_the_output() {
+    cp "$SAMPLES/tree.avi" ...avi
+    succeeds "${CPU[@]}" ...avi -o out/in --preset ultrafast --color-video
+    holds out in
+    holds out/in ...avi
+}
+
 test_wrong_calls() {
+    frames a 2
+    refuses 2 'patchStride is 9' video a -o out --set patchStride=9
+    refuses 2 "unknown setting 'useWarmStart'" video a -o out --set useWarmStart=true
     refuses 2 'an input is missing' video -o out
     refuses 2 "'a/x.avi' and 'b/x.mp4' would share" video a/x.avi b/x.mp4 -o out --shard 0/2
     refuses 2 'K in --shard is 2' video a -o out --shard 2/2

@@ -60,6 +60,11 @@ fs::path fullPath(const std::string& input)
     return path.has_filename() ? path : path.parent_path();
 }
 
+fs::path stemOf(const fs::path& path)
+{
+    return path.stem() == "." || path.stem() == ".." ? path.filename() : path.stem();
+}
+
 Options shardOptions()
 {
     return {{"--shard", "K/N", "take every Nth input, starting at input K (from 0)"}};

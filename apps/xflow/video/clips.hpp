@@ -24,6 +24,9 @@ std::vector<std::string> expandLists(const std::vector<std::string>& inputs);
 //! The absolute path, whose filename() is the input's own name even for `.` and `frames/`.
 std::filesystem::path fullPath(const std::string& input);
 
+//! The name without its extension, unless that leaves `.` or `..`, which are other folders.
+std::filesystem::path stemOf(const std::filesystem::path& path);
+
 Options shardOptions();
 
 //! The clips of `--shard`. Throws UsageError if any two, in whichever shards, have one output folder.

@@ -3,6 +3,7 @@
 
 #include "inputs.hpp"
 #include "messages.hpp"
+#include "video/container.hpp"
 
 #include <opencv2/opencv_modules.hpp>
 #ifdef HAVE_OPENCV_VIDEOIO
@@ -88,21 +89,39 @@ private:
 };
 
 #ifdef HAVE_OPENCV_VIDEOIO
+cv::Mat turned(const cv::Mat& image, int degreesClockwise)
+{
+    const int degrees = (degreesClockwise % 360 + 360) % 360;
+    if (degrees == 0 || degrees % 90 != 0)
+        return image;
+    const cv::RotateFlags turns[] = {cv::ROTATE_90_CLOCKWISE, cv::ROTATE_180, cv::ROTATE_90_COUNTERCLOCKWISE};
+    cv::Mat result;
+    cv::rotate(image, result, turns[degrees / 90 - 1]);
+    return result;
+}
+
 class Video : public FrameSource
 {
 public:
-    explicit Video(const fs::path& path) : isAvi_(cv::toLowerCase(path.extension().string()) == ".avi")
+    explicit Video(const fs::path& path) : path_(path)
     {
         // CAP_ANY would go on to take a bad file's name for a pipeline or a numbered image sequence.
         const bool hasFFmpeg = cv::videoio_registry::hasBackend(cv::CAP_FFMPEG);
         for (const cv::VideoCaptureAPIs api : cv::videoio_registry::getStreamBackends())
             if (!capture_.isOpened() && (hasFFmpeg ? api == cv::CAP_FFMPEG : api != cv::CAP_IMAGES))
                 capture_.open(fs::absolute(path).string(), api);
+        if (!capture_.isOpened() && isTruncatedVideo(path))
+            throw std::runtime_error("the file is truncated");
         if (!capture_.isOpened())
             throw std::runtime_error(std::string("not a video that this build can decode") +
                                      (hasFFmpeg ? "" : "; it has no FFmpeg, so give a folder of frames"));
         stated_ = std::max(0.0, capture_.get(cv::CAP_PROP_FRAME_COUNT));
         rate_ = std::max(0.0, capture_.get(cv::CAP_PROP_FPS));
+
+        // Left to itself, OpenCV 4.11 does not turn frames upright, and 4.6 turns them the wrong way.
+        constexpr int clockwise = CV_VERSION_MAJOR == 4 && CV_VERSION_MINOR == 6 ? -1 : 1;
+        if (capture_.set(cv::CAP_PROP_ORIENTATION_AUTO, 0))
+            degrees_ = clockwise * cvRound(capture_.get(cv::CAP_PROP_ORIENTATION_META));
     }
 
     std::optional<Frame> next() override
@@ -110,30 +129,50 @@ public:
         cv::Mat image;
         if (!capture_.read(image))
         {
-            checkLength();
+            checkEnd();
             return {};
         }
         // The stated length counts dropped frames, which only the time stamps show.
         reached_ = std::max(reached_, std::round(capture_.get(cv::CAP_PROP_POS_MSEC) * rate_ / 1000) + 1);
-        return Frame{cv::format("frame %d", decoded_++), [image] { return image; }};
+        return Frame{cv::format("frame %d", decoded_++),
+                     [image, degrees = degrees_] { return turned(image, degrees); }};
     }
 
     double statedFrames() const override { return stated_; }
     double framesPerSecond() const override { return rate_; }
 
 private:
-    void checkLength() const
+    void checkEnd()
     {
-        // Outside AVI the length may come from the sound track, or include frames that an edit list hides.
-        const double slack = isAvi_ ? 0 : rate_ / 4;
-        if (std::max<double>(reached_, decoded_) + slack < stated_)
-            throw std::runtime_error(
-                cv::format("the video ends after %d of its stated %.0f frames", decoded_, stated_));
+        const double missing = stated_ - std::max<double>(reached_, decoded_);
+        const std::string shortfall =
+            cv::format("ends after %d of its stated %.0f frames", decoded_, stated_);
+        // Outside AVI a whole file may state too many: those that an edit list hides, or all that its sound
+        // lasts.
+        const bool isAvi = cv::toLowerCase(path_.extension().string()) == ".avi";
+        const bool isShort = missing > (isAvi && reached_ <= decoded_ ? 0 : rate_ / 4);
+        const bool isTruncated = isTruncatedVideo(path_);
+        if ((isTruncated && missing > 0) || (isAvi && isShort))
+            throw std::runtime_error("the video " + shortfall);
+
+        // OpenCV stops one frame past the count.
+        if (decoded_ == stated_ + 1 && hasUncountedFragments(path_))
+            throw std::runtime_error("OpenCV reads only its first fragment; copy it into a plain MP4 file");
+
+        // A read fails on a damaged frame as it does at the end, but a later one succeeds.
+        for (int tries = cvRound(std::clamp(missing + 1, 16.0, 1000.0)); tries > 0; tries--)
+            if (capture_.grab())
+                throw std::runtime_error(cv::format("the video is damaged after %d frames", decoded_));
+
+        if (isTruncated)
+            report("warning: " + quote(path_.string()) + " seems to be truncated");
+        else if (isShort)
+            report("warning: " + quote(path_.string()) + " " + shortfall + ", but the file seems whole");
     }
 
+    fs::path path_;
     cv::VideoCapture capture_;
-    bool isAvi_;
-    int decoded_ = 0;
+    int decoded_ = 0, degrees_ = 0;
     double stated_ = 0, rate_ = 0, reached_ = 0;
 };
 #endif

@@ -24,7 +24,7 @@ class FrameSource
 public:
     virtual ~FrameSource() = default;
 
-    //! Nothing at the end. Throws if that comes before the stated length.
+    //! Nothing at the end. Throws if that comes early, in a truncated or damaged video.
     virtual std::optional<Frame> next() = 0;
     //! 0 if unknown.
     virtual double statedFrames() const = 0;

@@ -177,8 +177,10 @@ private:
             throw std::runtime_error("the video has no frames");
         const cv::Mat first = readTime_.count(frame->load);
         frame->load = [first] { return cv::Mat(first); };
+        // This also refuses an unsuitable clip before its writer makes any file.
+        const size_t pixels = job_.prepare(first).total();
         if (!ordering_)
-            startStages(job_.prepare(first).total());
+            startStages(pixels);
         passage->writer = job_.createWriter(clip, *source);
 
         const int gap = std::abs(job_.step);
