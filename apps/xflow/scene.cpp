@@ -123,7 +123,7 @@ void run(const Arguments& arguments)
         report("warning: --depth-scale has no effect, as float depth is in metres");
     const cv::Matx33d camera = method->getCameraMatrix();
     if (!cv::Rect2d(-1, -1, first.image.cols + 2, first.image.rows + 2)
-             .contains({camera(0, 2), camera(1, 2)}))
+             .contains(cv::Point2d(camera(0, 2), camera(1, 2))))
         report(
             "warning: the principal point is outside the frame; --intrinsics is fx,fy,cx,cy for this size");
     warnOfOddDepth(first, depthScale);
