@@ -3,6 +3,7 @@
 
 #include "messages.hpp"
 
+#include <opencv2/core/utils/logger.hpp>
 #include <opencv2/imgcodecs.hpp>
 #include <opencv2/xflow.hpp>
 
@@ -62,16 +63,21 @@ std::vector<uchar> flowBytes(const std::string& path, cv::InputArray flow)
 //! Empty if the format is unknown or cannot hold the picture.
 std::vector<uchar> pictureBytes(const std::string& path, cv::InputArray picture)
 {
+    // Newer versions of OpenCV log a failure beside our message.
+    namespace logging = cv::utils::logging;
+    const logging::LogLevel level = logging::setLogLevel(logging::LOG_LEVEL_SILENT);
+    std::vector<uchar> bytes;
     try
     {
-        std::vector<uchar> bytes;
-        return cv::imencode(fs::path(path).extension().string(), picture, bytes) ? bytes
-                                                                                 : std::vector<uchar>();
+        if (!cv::imencode(fs::path(path).extension().string(), picture, bytes))
+            bytes.clear();
     }
     catch (const cv::Exception&)
     {
-        return {};
+        bytes.clear();
     }
+    logging::setLogLevel(level);
+    return bytes;
 }
 
 } // namespace

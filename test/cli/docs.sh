@@ -22,16 +22,19 @@ make_inputs() {
 }
 
 test_cpp_snippets_run() {
-    local library flags=()
-    library=$(dirname "$XFLOW")/../lib
+    local build flag flags
+    build=$(dirname "$XFLOW")/..
     make_inputs
     blocks cpp | grep -v '^#include' >snippets.inc
     grep -q DISFlow snippets.inc || fail 'no snippets were found'
-    if grep -qa __asan_init "$XFLOW"; then flags=(-fsanitize=address); fi
-    # shellcheck disable=SC2046
-    c++ -std=c++11 "${flags[@]}" -x c++ "$ROOT/test/docs/snippets.cpp.in" -o snippets -I. -I"$ROOT/include" \
-        $(pkg-config --cflags opencv4) -L"$library" -Wl,-rpath,"$library" \
-        -lopencv_{xflow,features2d,video,imgcodecs,imgproc,core} || fail 'they do not compile'
+    # The build's own .pc file names its OpenCV, which need not be where the loader looks.
+    mapfile -t flags < <(pkg-config --define-variable=libdir="$build/lib" --cflags --libs "$build/xflow.pc" | xargs -n 1)
+    for flag in "${flags[@]}"; do
+        [[ $flag != -L* ]] || flags+=("-Wl,-rpath,${flag#-L}")
+    done
+    if grep -qa __asan_init "$XFLOW"; then flags+=(-fsanitize=address); fi
+    c++ -x c++ "$ROOT/test/docs/snippets.cpp.in" -o snippets -I. -I"$ROOT/include" "${flags[@]}" ||
+        fail 'they do not compile'
     OPENCV_OPENCL_DEVICE=disabled ./snippets >/dev/null || fail 'they do not run'
 }
 

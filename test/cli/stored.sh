@@ -58,6 +58,14 @@ test_finished_video_is_skipped() {
     absent out/in/flow_00001.flo
 }
 
+test_numbers_as_a_newer_opencv_spells_them() {
+    start_video_job
+    sed -i 's/1.0000000149011612e-01/0.10000000149011612/' out/in/.xflow-settings
+    succeeds video in -o out --backend cpu
+    same kept.flo out/in/flow_00000.flo
+    refuses 2 'use --force' video in -o out --backend cpu --set variationalRefinementEdgeWeight=0.1001
+}
+
 test_denseflow_marker_is_honoured() {
     frames in 3
     echo in >list.txt

@@ -155,7 +155,7 @@ private:
         if ((isTruncated && missing > 0) || (isAvi && isShort))
             throw std::runtime_error("the video " + shortfall);
 
-        // OpenCV stops one frame past the count.
+        // OpenCV 4.6 stops one frame past the count.
         if (decoded_ == stated_ + 1 && hasUncountedFragments(path_))
             throw std::runtime_error("OpenCV reads only its first fragment; copy it into a plain MP4 file");
 

@@ -5,6 +5,8 @@
 #include "video/files.hpp"
 #include "video/frames.hpp"
 
+#include <cstdlib>
+#include <optional>
 #include <sstream>
 
 namespace app {
@@ -28,6 +30,26 @@ bool isResult(fs::path name)
                                                        extension == ".png" || extension == ".pfm"));
 }
 
+//! The name and value in a line such as `alpha: 2.5`, if the value is a number.
+std::optional<std::pair<std::string, double>> numericSetting(const std::string& line)
+{
+    const size_t colon = line.find(": ");
+    if (colon == std::string::npos)
+        return {};
+    const char* const text = line.c_str() + colon + 2;
+    char* end = nullptr;
+    const double value = std::strtod(text, &end);
+    if (end == text || *end != '\0')
+        return {};
+    return std::pair(line.substr(0, colon), value);
+}
+
+//! Versions of OpenCV spell one number in different ways.
+bool isSameSetting(const std::string& a, const std::string& b)
+{
+    return a == b || (numericSetting(a) && numericSetting(a) == numericSetting(b));
+}
+
 } // namespace
 
 Record::Record(const Clip& clip, const std::string& settings)
@@ -48,16 +70,14 @@ Record::State Record::state() const
                     " was not written by this command; use --force to replace it, or another -o");
         return State::FRESH;
     }
-    const std::string recorded = readText(folder_ / SETTINGS_FILE);
-    if (recorded == settings_ + sizeLine_)
-        return isPresent(folder_ / DONE_FILE) ? State::DONE : State::STARTED;
-
-    std::istringstream oldLines(recorded), newLines(settings_);
+    std::istringstream oldLines(readText(folder_ / SETTINGS_FILE)), newLines(settings_);
     for (std::string was, is; std::getline(newLines, is);)
-        if (!std::getline(oldLines, was) || was != is)
+        if (!std::getline(oldLines, was) || !isSameSetting(was, is))
             throw UsageError(quote(folder_.string()) + " was made with " + quote(was) + ", not " + quote(is) +
                              "; use --force to replace it, or another -o");
-    return State::FRESH;
+    if (std::string(std::istreambuf_iterator<char>(oldLines), {}) != sizeLine_)
+        return State::FRESH;
+    return isPresent(folder_ / DONE_FILE) ? State::DONE : State::STARTED;
 }
 
 void Record::restart() const
