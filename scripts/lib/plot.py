@@ -37,7 +37,7 @@ class Panel:
 
 PANELS = [
     Panel("NVIDIA H100", "Speed: OpenCL, NVIDIA H100 80GB HBM3", "1920x1080", "OpenCL"),
-    Panel("Two EPYC cores", "Speed: CPU, 2 threads, AVX2", "1024x436", "CPU"),
+    Panel("Two EPYC cores", "Speed: CPU, 2 threads, AVX-512", "1024x436", "CPU"),
 ]
 
 
