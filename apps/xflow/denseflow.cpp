@@ -87,9 +87,10 @@ cv::Mat asGrey(const cv::Mat& frame)
 cv::Mat forFarneback(const cv::Mat& frame)
 {
     requireUnitFloats(frame, "save them with 8 or 16 bits, or use another -a");
-    cv::Mat values = frame;
-    if (frame.depth() != CV_8U)
-        frame.convertTo(values, CV_32F, frame.elemSize1() == 2 ? 1 : 255);
+    if (frame.depth() == CV_8U)
+        return asGrey(frame);
+    cv::Mat values;
+    frame.convertTo(values, CV_32F, frame.elemSize1() == 2 ? 1 : 255);
     return asGrey(values);
 }
 

@@ -49,11 +49,14 @@ test_a_whole_file_may_state_too_many_frames() {
     sample sound.mkv -f lavfi -i sine=d=4 -c:a flac
     succeeds "${CPU[@]}" sound.mkv
     says "'sound.mkv' is done: 59 written"
+    sample stream.ts -f lavfi -i sine=d=4
+    sample - -f avi >piped.avi
+    succeeds "${CPU[@]}" stream.ts piped.avi
 }
 
 test_a_cut_file_is_not_done() {
     local type size
-    for type in mp4 mkv avi flv; do
+    for type in mp4 mkv avi flv ivf; do
         sample "whole_$type.$type" -movflags faststart
         succeeds "${CPU[@]}" "whole_$type.$type"
         says 'is done: 59 written'
@@ -66,6 +69,29 @@ test_a_cut_file_is_not_done() {
         says "'zeros_$type.$type' failed: the video ends after"
         absent "out/cut_$type/.xflow-done"
     done
+}
+
+test_a_hole_or_a_lost_fragment_is_not_done() {
+    local size last
+    sample hole.mkv
+    size=$(wc -c <hole.mkv)
+    head -c $((size / 2 - 1000)) /dev/zero | overwrite hole.mkv $((size / 2))
+    sample whole.mp4 -movflags dash+global_sidx+frag_keyframe
+    last=$(grep -aob moof whole.mp4 | tail -n 1)
+    head -c $((${last%:*} - 4)) whole.mp4 >lost.mp4
+    exits 1 "${CPU[@]}" hole.mkv lost.mp4
+    says '2 of 2 input(s) failed'
+}
+
+test_a_trailer_or_silence_is_no_cut() {
+    local type
+    for type in mp4 mkv flv wmv; do
+        sample "$type.$type" -f lavfi -i sine=d=3
+        echo 'A tag that some program added.' >>"$type.$type"
+    done
+    sample silent.mov -f lavfi -t 3 -i anullsrc -c:a pcm_s16le -movflags faststart
+    succeeds "${CPU[@]}" mp4.mp4 mkv.mkv flv.flv wmv.wmv silent.mov
+    ! grep warning "$WORK/stderr" || fail "a whole file drew a warning"
 }
 
 test_a_cut_that_hides_the_length_is_named() {

@@ -117,6 +117,9 @@ test_floats_past_one_need_their_range() {
     absent out
     succeeds "${CPU[@]}" in -s=1 -o=out --set=inputWhite=4095
     succeeds "${CPU[@]}" in -s=1 -o=out -a=dis
+    mkdir unit
+    printf 'Pf\n1 1\n-1\n%b' "${FLOAT[1]}" | tee unit/0.pfm >unit/1.pfm
+    succeeds "${CPU[@]}" unit -s=1 -o=out -a=farn
 }
 
 test_resizing() {

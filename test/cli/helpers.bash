@@ -54,7 +54,7 @@ epe_below() {
 
 # Little-endian floats, as escapes for printf %b.
 declare -A FLOAT=([0]='\0\0\0\0' [2]='\0\0\0\x40' [-2]='\0\0\0\xc0' [3]='\0\0\x40\x40' [4]='\0\0\x80\x40'
-    [1024]='\0\0\x80\x44' [nan]='\0\0\xc0\x7f')
+    [1]='\0\0\x80\x3f' [1024]='\0\0\x80\x44' [nan]='\0\0\xc0\x7f')
 
 # flo_header WIDTH HEIGHT, both under 256.
 flo_header() { printf 'PIEH%b' "$(printf '\\x%02x\\0\\0\\0' "$1" "$2")"; }

@@ -3,16 +3,23 @@
 
 #include "file_bytes.hpp"
 
+#include <algorithm>
+#include <optional>
+
 namespace app {
 namespace {
 
-//! The length of the part that starts at `offset`, with its header. 0 if it states none.
+//! The length of the part that starts at `offset`, with its header. 0 if none does, or it states none.
 using PartLength = uint64_t (*)(FileBytes& file, uint64_t offset);
 
 uint64_t mp4Box(FileBytes& file, uint64_t offset)
 {
-    const uint64_t length = file.bigEndian(offset, 4);
-    return length == 1 ? file.bigEndian(offset + 8, 8) : length;
+    const uint64_t stated = file.bigEndian(offset, 4);
+    const uint64_t length = stated == 1 ? file.bigEndian(offset + 8, 8) : stated;
+    const std::string type = file.text(offset + 4, 4);
+    // Any four bytes may name a box, so only these tell a cut one from a trailer.
+    const bool isNeeded = type == "mdat" || type == "moov" || type == "moof";
+    return length >= 8 && (isNeeded || length <= file.size() - offset) ? length : 0;
 }
 
 uint64_t riffChunk(FileBytes& file, uint64_t offset)
@@ -21,29 +28,46 @@ uint64_t riffChunk(FileBytes& file, uint64_t offset)
     return file.text(offset, 4) != "RIFF" || length == UINT32_MAX ? 0 : 8 + length;
 }
 
-//! The leading zeros of the size's first byte give its width, and all ones mean that it is unknown.
+//! The Segment holds all the rest, so its header alone counts as a part.
 uint64_t matroskaElement(FileBytes& file, uint64_t offset)
 {
-    const uint64_t first = file.bigEndian(offset + 4, 1);
+    constexpr uint64_t segment = 0x18538067, padding = 0xec, checksum = 0xbf;
+    const uint64_t id = file.bigEndian(offset, 4);
+    const bool isShort = id >> 24 == padding || id >> 24 == checksum;
+    if (!isShort && id >> 28 != 1)
+        return 0;
+
+    // The leading zeros of the size give its width, and all ones mean that it is unknown.
+    const uint64_t start = offset + (isShort ? 1 : 4), first = file.bigEndian(start, 1);
     int width = 1;
     while (width < 8 && first >> (8 - width) == 0)
         width++;
-    const uint64_t ones = (uint64_t{1} << (7 * width)) - 1, length = file.bigEndian(offset + 4, width) & ones;
-    return length == ones ? 0 : 4 + width + length;
+    const uint64_t ones = (uint64_t{1} << (7 * width)) - 1, length = file.bigEndian(start, width) & ones;
+    const uint64_t header = start + width - offset;
+    if (id == segment && (length == ones || header + length <= file.size() - offset))
+        return header;
+    return length == ones ? 0 : header + length;
 }
 
 uint64_t asfObject(FileBytes& file, uint64_t offset)
 {
-    return file.littleEndian(offset + 16, 8);
+    constexpr uint64_t header = 0x75b22630, data = 0x75b22636, simpleIndex = 0x33000890, index = 0xd6e229d3;
+    const uint64_t id = file.littleEndian(offset, 4);
+    return id == header || id == data || id == simpleIndex || id == index ? file.littleEndian(offset + 16, 8)
+                                                                          : 0;
 }
 
 //! The header and each tag are followed by four bytes.
 uint64_t flvTag(FileBytes& file, uint64_t offset)
 {
-    return 4 + (offset == 0 ? file.bigEndian(5, 4) : 11 + file.bigEndian(offset + 1, 3));
+    if (offset == 0)
+        return file.bigEndian(5, 4) + 4;
+    constexpr uint64_t sound = 8, picture = 9, script = 18;
+    const uint64_t type = file.bigEndian(offset, 1);
+    return type == sound || type == picture || type == script ? 11 + file.bigEndian(offset + 1, 3) + 4 : 0;
 }
 
-//! Null for other containers, whose stated length mostly comes from their last time stamp.
+//! Null for other containers.
 PartLength partLengthOf(FileBytes& file)
 {
     const std::string magic = file.text(0, 4), box = file.text(4, 4);
@@ -58,6 +82,30 @@ PartLength partLengthOf(FileBytes& file)
     return magic == "FLV\x01" ? flvTag : nullptr;
 }
 
+//! Ogg and MPEG streams state no length. The decoder takes it from their last time stamp.
+bool isStream(FileBytes& file)
+{
+    constexpr uint64_t programStart = 0x1ba;
+    const auto hasSync = [&](uint64_t offset) { return file.text(offset, 1) == "G"; };
+    return file.text(0, 4) == "OggS" || file.bigEndian(0, 4) == programStart ||
+           (hasSync(0) && hasSync(188)) || (hasSync(4) && hasSync(196));
+}
+
+//! The offset of the first box of this type, in an MP4 file.
+std::optional<uint64_t> findBox(FileBytes& file, const char* type)
+{
+    if (partLengthOf(file) != mp4Box)
+        return {};
+    for (uint64_t offset = 0, length = 1; length > 0 && offset < file.size(); offset += length)
+    {
+        if (file.text(offset + 4, 4) == type)
+            return offset;
+        length = std::min(mp4Box(file, offset), file.size() - offset);
+    }
+    return {};
+}
+
+//! As a stopped download may, but silence and padding too.
 bool endsInZeros(FileBytes& file)
 {
     constexpr size_t tail = 4096;
@@ -66,38 +114,32 @@ bool endsInZeros(FileBytes& file)
 
 } // namespace
 
-bool isTruncatedVideo(const std::filesystem::path& path)
+Ending endingOf(const std::filesystem::path& path)
 {
     FileBytes file(path);
     const PartLength partLength = partLengthOf(file);
-    for (uint64_t offset = 0; partLength != nullptr && offset < file.size();)
+    if (partLength == nullptr)
+        return isStream(file) ? Ending::WHOLE : Ending::UNKNOWN;
+
+    uint64_t offset = 0;
+    for (uint64_t length = 1; length > 0 && offset < file.size(); offset += length)
     {
-        const uint64_t length = partLength(file, offset);
+        length = partLength(file, offset);
         if (length > file.size() - offset)
-            return true;
-        if (length == 0)
-            break;
-        offset += length;
+            return Ending::CUT;
     }
-    return partLength != nullptr && endsInZeros(file);
+    // A cut between two fragments leaves no trace.
+    constexpr uint64_t longestTrailer = 1024;
+    const bool isInDoubt =
+        file.size() - offset > longestTrailer || endsInZeros(file) || findBox(file, "moof");
+    return isInDoubt ? Ending::UNKNOWN : Ending::WHOLE;
 }
 
 bool hasUncountedFragments(const std::filesystem::path& path)
 {
     FileBytes file(path);
-    bool hasFrames = false;
-    for (uint64_t offset = 0; partLengthOf(file) == mp4Box && offset < file.size();)
-    {
-        const std::string type = file.text(offset + 4, 4);
-        if (type == "moof")
-            return hasFrames;
-        hasFrames = hasFrames || type == "mdat";
-        const uint64_t length = mp4Box(file, offset);
-        if (length == 0 || length > file.size() - offset)
-            break;
-        offset += length;
-    }
-    return false;
+    const std::optional<uint64_t> frames = findBox(file, "mdat"), fragment = findBox(file, "moof");
+    return frames && fragment && *frames < *fragment;
 }
 
 } // namespace app

@@ -110,12 +110,16 @@ public:
         for (const cv::VideoCaptureAPIs api : cv::videoio_registry::getStreamBackends())
             if (!capture_.isOpened() && (hasFFmpeg ? api == cv::CAP_FFMPEG : api != cv::CAP_IMAGES))
                 capture_.open(fs::absolute(path).string(), api);
-        if (!capture_.isOpened() && isTruncatedVideo(path))
+        if (!capture_.isOpened() && endingOf(path) == Ending::CUT)
             throw std::runtime_error("the file is truncated");
         if (!capture_.isOpened())
             throw std::runtime_error(std::string("not a video that this build can decode") +
                                      (hasFFmpeg ? "" : "; it has no FFmpeg, so give a folder of frames"));
         stated_ = std::max(0.0, capture_.get(cv::CAP_PROP_FRAME_COUNT));
+        constexpr double unknownCount = 1
+                                        << 30; // What FFmpeg states in an AVI file that it writes to a pipe.
+        if (stated_ == unknownCount)
+            stated_ = 0;
         rate_ = std::max(0.0, capture_.get(cv::CAP_PROP_FPS));
 
         // Left to itself, OpenCV 4.11 does not turn frames upright, and 4.6 turns them the wrong way.
@@ -151,8 +155,8 @@ private:
         // lasts.
         const bool isAvi = cv::toLowerCase(path_.extension().string()) == ".avi";
         const bool isShort = missing > (isAvi && reached_ <= decoded_ ? 0 : rate_ / 4);
-        const bool isTruncated = isTruncatedVideo(path_);
-        if ((isTruncated && missing > 0) || (isAvi && isShort))
+        const Ending ending = endingOf(path_);
+        if ((ending == Ending::CUT && missing > 0) || (isShort && (isAvi || ending != Ending::WHOLE)))
             throw std::runtime_error("the video " + shortfall);
 
         // OpenCV 4.6 stops one frame past the count.
@@ -164,7 +168,7 @@ private:
             if (capture_.grab())
                 throw std::runtime_error(cv::format("the video is damaged after %d frames", decoded_));
 
-        if (isTruncated)
+        if (ending == Ending::CUT)
             report("warning: " + quote(path_.string()) + " seems to be truncated");
         else if (isShort)
             report("warning: " + quote(path_.string()) + " " + shortfall + ", but the file seems whole");
