@@ -116,8 +116,8 @@ public:
             throw std::runtime_error(std::string("not a video that this build can decode") +
                                      (hasFFmpeg ? "" : "; it has no FFmpeg, so give a folder of frames"));
         stated_ = std::max(0.0, capture_.get(cv::CAP_PROP_FRAME_COUNT));
-        constexpr double unknownCount = 1
-                                        << 30; // What FFmpeg states in an AVI file that it writes to a pipe.
+        // FFmpeg states this count in an AVI file that it writes to a pipe.
+        constexpr double unknownCount = 1 << 30;
         if (stated_ == unknownCount)
             stated_ = 0;
         rate_ = std::max(0.0, capture_.get(cv::CAP_PROP_FPS));
@@ -151,8 +151,7 @@ private:
         const double missing = stated_ - std::max<double>(reached_, decoded_);
         const std::string shortfall =
             cv::format("ends after %d of its stated %.0f frames", decoded_, stated_);
-        // Outside AVI a whole file may state too many: those that an edit list hides, or all that its sound
-        // lasts.
+        // Outside AVI, an edit list or a longer sound track can make a whole file state too many.
         const bool isAvi = cv::toLowerCase(path_.extension().string()) == ".avi";
         const bool isShort = missing > (isAvi && reached_ <= decoded_ ? 0 : rate_ / 4);
         const Ending ending = endingOf(path_);
