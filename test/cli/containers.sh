@@ -51,7 +51,22 @@ test_a_whole_file_may_state_too_many_frames() {
     says "'sound.mkv' is done: 59 written"
     sample stream.ts -f lavfi -i sine=d=4
     sample - -f avi >piped.avi
-    succeeds "${CPU[@]}" stream.ts piped.avi
+    sample - -f ivf >vp8.ivf
+    succeeds "${CPU[@]}" stream.ts piped.avi vp8.ivf
+    sample - -f lavfi -i sine=d=4 -movflags frag_keyframe+empty_moov -f mp4 >fragments.mp4
+    sample indexed.mp4 -f lavfi -i sine=d=4 -movflags dash+global_sidx+frag_keyframe+skip_trailer
+    succeeds "${CPU[@]}" fragments.mp4 indexed.mp4
+    says "'fragments.mp4' is done: 59 written"
+    says "'indexed.mp4' is done: 59 written"
+}
+
+test_a_short_file_that_cannot_be_checked_names_the_remedy() {
+    sample sound.nut -f lavfi -i sine=d=4 -c:a flac
+    exits 1 "${CPU[@]}" sound.nut
+    says 'if it is whole, convert it to Matroska'
+    encode -i sound.nut -an -c:v ffv1 converted.mkv
+    succeeds "${CPU[@]}" converted.mkv
+    says 'is done: 59 written'
 }
 
 test_a_cut_file_is_not_done() {

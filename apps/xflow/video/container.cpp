@@ -105,6 +105,21 @@ std::optional<uint64_t> findBox(FileBytes& file, const char* type)
     return {};
 }
 
+//! Where the fragments that an MP4 file's index lists end. 0 if it has no index.
+uint64_t indexedEnd(FileBytes& file)
+{
+    const std::optional<uint64_t> index = findBox(file, "sidx");
+    if (!index)
+        return 0;
+    // A start time and the gap before the first fragment have this width. The list follows them.
+    const int width = file.bigEndian(*index + 8, 1) == 0 ? 4 : 8;
+    const uint64_t gap = *index + 20 + width, list = gap + width + 4;
+    uint64_t end = *index + mp4Box(file, *index) + file.bigEndian(gap, width);
+    for (uint64_t i = 0, count = file.bigEndian(list - 2, 2); i < count; i++)
+        end += file.bigEndian(list + 12 * i, 4) & INT32_MAX;
+    return end;
+}
+
 //! As a stopped download may, but silence and padding too.
 bool endsInZeros(FileBytes& file)
 {
@@ -128,11 +143,10 @@ Ending endingOf(const std::filesystem::path& path)
         if (length > file.size() - offset)
             return Ending::CUT;
     }
-    // A cut between two fragments leaves no trace.
+    if (indexedEnd(file) > file.size())
+        return Ending::CUT;
     constexpr uint64_t longestTrailer = 1024;
-    const bool isInDoubt =
-        file.size() - offset > longestTrailer || endsInZeros(file) || findBox(file, "moof");
-    return isInDoubt ? Ending::UNKNOWN : Ending::WHOLE;
+    return file.size() - offset > longestTrailer || endsInZeros(file) ? Ending::UNKNOWN : Ending::WHOLE;
 }
 
 bool hasUncountedFragments(const std::filesystem::path& path)

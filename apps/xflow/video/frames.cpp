@@ -116,9 +116,9 @@ public:
             throw std::runtime_error(std::string("not a video that this build can decode") +
                                      (hasFFmpeg ? "" : "; it has no FFmpeg, so give a folder of frames"));
         stated_ = std::max(0.0, capture_.get(cv::CAP_PROP_FRAME_COUNT));
-        // FFmpeg states this count in an AVI file that it writes to a pipe.
+        // FFmpeg states this count or more in a file that it writes to a pipe.
         constexpr double unknownCount = 1 << 30;
-        if (stated_ == unknownCount)
+        if (stated_ >= unknownCount)
             stated_ = 0;
         rate_ = std::max(0.0, capture_.get(cv::CAP_PROP_FPS));
 
@@ -155,8 +155,10 @@ private:
         const bool isAvi = cv::toLowerCase(path_.extension().string()) == ".avi";
         const bool isShort = missing > (isAvi && reached_ <= decoded_ ? 0 : rate_ / 4);
         const Ending ending = endingOf(path_);
-        if ((ending == Ending::CUT && missing > 0) || (isShort && (isAvi || ending != Ending::WHOLE)))
+        if ((ending == Ending::CUT && missing > 0) || (isShort && isAvi))
             throw std::runtime_error("the video " + shortfall);
+        if (isShort && ending != Ending::WHOLE)
+            throw std::runtime_error("the video " + shortfall + "; if it is whole, convert it to Matroska");
 
         // OpenCV 4.6 stops one frame past the count.
         if (decoded_ == stated_ + 1 && hasUncountedFragments(path_))
