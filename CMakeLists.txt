@@ -14,9 +14,10 @@ endif()
 set(the_description "${XFLOW_DESCRIPTION}")
 # The tests link the library's objects, which needs a target of its own.
 set(OPENCV_MODULE_IS_PART_OF_WORLD FALSE)
-ocv_add_module(xflow opencv_core opencv_imgproc opencv_imgcodecs opencv_video opencv_features2d WRAP python)
-
 include(cmake/sources.cmake)
+xflow_list_modules(${OPENCV_VERSION})
+ocv_add_module(xflow ${XFLOW_LIBRARIES} WRAP python)
+
 foreach(stem IN LISTS XFLOW_SIMD_STEMS)
   ocv_add_dispatched_file(${stem} ${XFLOW_SIMD_MODES})
 endforeach()

@@ -4,7 +4,6 @@ cmake_policy(VERSION 3.16)
 
 option(XFLOW_BUILD_SAMPLES "Build xflow's samples even when BUILD_EXAMPLES is off" OFF)
 
-set(XFLOW_MODULES core imgproc imgcodecs video features2d)
 set(XFLOW_GENERATED_DIR "${CMAKE_CURRENT_BINARY_DIR}")
 set(XFLOW_BIN_DIR "${EXECUTABLE_OUTPUT_PATH}")
 set(XFLOW_HAVE_OPTFLOW ${HAVE_opencv_optflow})

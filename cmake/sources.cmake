@@ -1,5 +1,14 @@
 # SPDX-License-Identifier: Apache-2.0
-# The files of each target, found by pattern so that adding one needs no edit here.
+# The files of each target, found by pattern so that adding one needs no edit here, and the modules they use.
+
+# Sets XFLOW_MODULES to the modules that the library needs of this OpenCV, and XFLOW_LIBRARIES to their targets.
+macro(xflow_list_modules opencv_version)
+  set(XFLOW_MODULES core imgproc imgcodecs video features2d)
+  if(NOT "${opencv_version}" VERSION_LESS 5)
+    list(TRANSFORM XFLOW_MODULES REPLACE features2d features)
+  endif()
+  list(TRANSFORM XFLOW_MODULES PREPEND opencv_ OUTPUT_VARIABLE XFLOW_LIBRARIES)
+endmacro()
 
 file(GLOB_RECURSE XFLOW_LIBRARY_SOURCES CONFIGURE_DEPENDS "${XFLOW_ROOT}/src/*.cpp")
 file(GLOB XFLOW_KERNELS CONFIGURE_DEPENDS "${XFLOW_ROOT}/src/opencl/*.cl")
