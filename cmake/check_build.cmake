@@ -1,6 +1,5 @@
 # SPDX-License-Identifier: Apache-2.0
 # For the throwaway GCC builds of doc/platforms.md, which name this file in CMAKE_PROJECT_INCLUDE.
-# Most of a file's compile time is OpenCV's headers, so they are precompiled.
 
 set(XFLOW_SANITIZE "" CACHE STRING "What -fsanitize gets, such as address,undefined")
 set(XFLOW_PLAIN_BUILD "" CACHE PATH "With XFLOW_SANITIZE: a build of the same sources that has opencv_test_xflow")
@@ -31,7 +30,7 @@ function(xflow_precompile_for_mode mode)
 
   set(header "${PROJECT_BINARY_DIR}/CMakeFiles/${target}.dir/cmake_pch.hxx")
   set_property(SOURCE ${sources} APPEND PROPERTY COMPILE_OPTIONS -Winvalid-pch "-include${header}")
-  set_source_files_properties(${sources} PROPERTIES SKIP_PRECOMPILE_HEADERS ON OBJECT_DEPENDS "${header}.gch")
+  set_source_files_properties(${sources} PROPERTIES OBJECT_DEPENDS "${header}.gch")
 endfunction()
 
 # The tests' own code is slow to compile and is not what is on trial, so it comes ready from the plain build.
@@ -82,20 +81,12 @@ function(xflow_adjust_check_build)
   if(XFLOW_SANITIZE)
     xflow_sanitize()
   endif()
-  if(TARGET opencv_ts)
-    target_compile_options(opencv_ts PRIVATE -O0)
-    target_precompile_headers(opencv_ts PRIVATE "${XFLOW_OPENCV_SOURCE}/modules/ts/src/precomp.hpp")
-  endif()
   foreach(source IN LISTS XFLOW_TEST_SOURCES)
     if(XFLOW_TEST_FILES AND NOT source MATCHES "/test_(main|${XFLOW_TEST_FILES})[.]cpp$")
       set_source_files_properties("${source}" PROPERTIES HEADER_FILE_ONLY ON)
     endif()
   endforeach()
 
-  target_precompile_headers(opencv_xflow PRIVATE
-    "${XFLOW_ROOT}/src/precomp.hpp" <opencv2/core/hal/intrin.hpp> <opencv2/core/ocl.hpp> <opencv2/xflow.hpp>)
-  target_precompile_headers(xflow PRIVATE
-    <filesystem> <functional> <opencv2/core/ocl.hpp> <opencv2/imgproc.hpp> <opencv2/xflow.hpp>)
   foreach(mode IN LISTS XFLOW_SIMD_MODES)
     xflow_precompile_for_mode(${mode})
   endforeach()

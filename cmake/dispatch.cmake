@@ -67,7 +67,7 @@ function(xflow_generate_dispatch result)
     foreach(stem IN LISTS XFLOW_SIMD_STEMS)
       xflow_generate(${stem}.${suffix}.cpp "#include \"precomp.hpp\"\n#include \"${stem}.simd.hpp\"\n")
       set(source "${XFLOW_GENERATED_DIR}/${stem}.${suffix}.cpp")
-      set_source_files_properties("${source}" PROPERTIES
+      set_source_files_properties("${source}" PROPERTIES SKIP_PRECOMPILE_HEADERS ON
         COMPILE_DEFINITIONS "${definitions}" COMPILE_OPTIONS "${XFLOW_${mode}_FLAGS}")
       list(APPEND sources "${source}")
     endforeach()

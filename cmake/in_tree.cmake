@@ -3,6 +3,7 @@
 cmake_policy(VERSION 3.16)
 
 option(XFLOW_BUILD_SAMPLES "Build xflow's samples even when BUILD_EXAMPLES is off" OFF)
+option(XFLOW_WERROR "Treat compiler warnings in xflow as errors" OFF)
 
 set(XFLOW_GENERATED_DIR "${CMAKE_CURRENT_BINARY_DIR}")
 set(XFLOW_BIN_DIR "${EXECUTABLE_OUTPUT_PATH}")
@@ -13,6 +14,9 @@ function(xflow_apply_flags target)
   # OpenCV sets the warnings. Its OpenCL headers are bundled, or the system's when it has none.
   if(HAVE_OPENCL AND EXISTS "${OPENCL_INCLUDE_DIRS}")
     target_include_directories(${target} SYSTEM PRIVATE ${OPENCL_INCLUDE_DIRS})
+  endif()
+  if(XFLOW_WERROR AND CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
+    target_compile_options(${target} PRIVATE -Werror)
   endif()
 endfunction()
 
@@ -37,4 +41,8 @@ xflow_complete_tests()
 if(TARGET xflow_test_support)
   # It may include the kernel registry's header, which the library's build writes.
   add_dependencies(xflow_test_support opencv_xflow)
+endif()
+if(TARGET opencv_test_xflow)
+  # In a folder of its own: OpenCV's list has the whole program as one test already.
+  xflow_write_test_list("${CMAKE_CURRENT_BINARY_DIR}/tests/CTestTestfile.cmake" "${OpenCV_SOURCE_DIR}")
 endif()

@@ -8,8 +8,7 @@ else()
   set(top_level OFF)
 endif()
 
-# Shared unless asked otherwise: only then does xflow decide which copy of an inline function is kept, the
-# baseline's or an AVX one. An enclosing project's own default is left alone.
+# Shared unless asked otherwise. An enclosing project's own default is left alone.
 if(top_level)
   option(BUILD_SHARED_LIBS "Build shared libraries" ON)
 elseif(NOT DEFINED BUILD_SHARED_LIBS)
@@ -44,6 +43,10 @@ endif()
 
 set(XFLOW_GENERATED_DIR "${PROJECT_BINARY_DIR}/generated")
 set(XFLOW_BIN_DIR "${PROJECT_BINARY_DIR}/bin")
+
+if(top_level)
+  enable_testing()
+endif()
 
 find_package(Threads REQUIRED)
 find_package(OpenCV REQUIRED)
@@ -98,10 +101,12 @@ xflow_generate_opencv_config()
 xflow_generate_kernel_registry(kernel_registry)
 xflow_generate_dispatch(dispatched_sources)
 
-# The linker keeps the first copy of an inline function, so the baseline's objects must lead.
 add_library(opencv_xflow ${XFLOW_LIBRARY_SOURCES} ${kernel_registry} ${dispatched_sources})
 add_library(xflow::xflow ALIAS opencv_xflow)
 xflow_configure_library()
+# Most of a file's compile time would go on OpenCV's headers.
+target_precompile_headers(opencv_xflow PRIVATE
+  "${XFLOW_ROOT}/src/precomp.hpp" <opencv2/core/hal/intrin.hpp> <opencv2/core/ocl.hpp> <opencv2/video/tracking.hpp>)
 target_link_libraries(opencv_xflow PUBLIC ${XFLOW_LIBRARIES} PRIVATE Threads::Threads)
 target_compile_features(opencv_xflow INTERFACE cxx_std_11)
 target_include_directories(opencv_xflow PUBLIC
@@ -119,6 +124,8 @@ set_target_properties(opencv_xflow PROPERTIES
 
 if(XFLOW_BUILD_PROGRAM)
   xflow_add_app("${CMAKE_INSTALL_BINDIR}" "${CMAKE_INSTALL_LIBDIR}")
+  target_precompile_headers(xflow PRIVATE
+    <filesystem> <functional> <opencv2/core/ocl.hpp> <opencv2/imgproc.hpp> <opencv2/xflow.hpp>)
 endif()
 if(XFLOW_BUILD_PROGRAM AND XFLOW_WITH_HDF5)
   # FindHDF5 needs the C language enabled.
@@ -152,4 +159,5 @@ if(XFLOW_OPENCV_SOURCE)
     add_executable(opencv_perf_xflow ${XFLOW_PERF_SOURCES})
   endif()
   xflow_complete_tests()
+  xflow_enable_ctest("${XFLOW_OPENCV_SOURCE}")
 endif()

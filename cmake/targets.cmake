@@ -14,6 +14,24 @@ function(xflow_use_internals target)
   target_compile_definitions(${target} PRIVATE __OPENCV_BUILD=1 CL_TARGET_OPENCL_VERSION=120)
 endfunction()
 
+# A linker keeps one copy of each inline function. Were that an AVX file's copy, the baseline code would run
+# AVX instructions on processors that lack them. So with GCC each AVX file keeps its copies private. Other
+# compilers inline them all when optimising. test/package/avx_isolation.sh checks the outcome.
+function(xflow_configure_avx_sources)
+  if(NOT CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+    return()
+  endif()
+  foreach(stem IN LISTS XFLOW_SIMD_STEMS)
+    set(prefix "${XFLOW_GENERATED_DIR}/${stem}")
+    set_property(SOURCE "${prefix}.avx2.cpp" "${prefix}.avx512_skx.cpp" APPEND PROPERTY COMPILE_OPTIONS -fno-weak)
+    if(CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+      # GCC 12 warns about the undefined vectors in its own AVX-512 header.
+      set_property(SOURCE "${prefix}.avx512_skx.cpp" APPEND PROPERTY
+        COMPILE_OPTIONS -Wno-uninitialized -Wno-maybe-uninitialized)
+    endif()
+  endforeach()
+endfunction()
+
 function(xflow_configure_library)
   xflow_configure_target(opencv_xflow)
   xflow_use_internals(opencv_xflow)
@@ -26,13 +44,7 @@ function(xflow_configure_library)
     target_link_options(opencv_xflow PRIVATE "LINKER:--version-script=${exports}")
     set_property(TARGET opencv_xflow APPEND PROPERTY LINK_DEPENDS "${exports}")
   endif()
-  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
-    # GCC 12 warns about the undefined vectors in its own AVX-512 header.
-    foreach(stem IN LISTS XFLOW_SIMD_STEMS)
-      set_property(SOURCE "${XFLOW_GENERATED_DIR}/${stem}.avx512_skx.cpp" APPEND PROPERTY
-        COMPILE_OPTIONS -Wno-uninitialized -Wno-maybe-uninitialized)
-    endforeach()
-  endif()
+  xflow_configure_avx_sources()
 endfunction()
 
 function(xflow_add_program target)

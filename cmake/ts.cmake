@@ -16,7 +16,8 @@ target_compile_definitions(opencv_ts PRIVATE __OPENCV_BUILD=1 CL_TARGET_OPENCL_V
 target_include_directories(opencv_ts SYSTEM PUBLIC "${ts_dir}/include" PRIVATE "${XFLOW_GENERATED_DIR}")
 # The source tree supplies only the private headers: the installed ones are searched first.
 target_compile_options(opencv_ts
-  PUBLIC "-idirafter${XFLOW_OPENCV_SOURCE}/modules/core/include" PRIVATE -w -O1)
+  PUBLIC "-idirafter${XFLOW_OPENCV_SOURCE}/modules/core/include" PRIVATE -w -O0)
+target_precompile_headers(opencv_ts PRIVATE "${ts_dir}/src/precomp.hpp")
 target_link_libraries(opencv_ts PUBLIC
   opencv_core opencv_imgproc opencv_imgcodecs opencv_videoio opencv_highgui Threads::Threads)
 

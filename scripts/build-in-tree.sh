@@ -1,26 +1,28 @@
 #!/usr/bin/env bash
 # SPDX-License-Identifier: Apache-2.0
 # Builds xflow as a module in OpenCV's own tree, with only the modules that it and its tests need.
-# Usage: scripts/build-in-tree.sh [--test] [CMAKE_OPTION]...
+# Usage: scripts/build-in-tree.sh [--quick] [--test] [CMAKE_OPTION]...
+# --quick barely optimises OpenCV itself and leaves out the benchmarks' peers.
 set -euo pipefail
 source "$(dirname "$0")/lib/common.sh"
 source "$root/scripts/lib/opencv-source.sh"
 source "$root/scripts/lib/in-tree.sh"
-source "$root/scripts/lib/tally.sh"
 
-run_tests=false
-if [[ ${1:-} == --test ]]; then
-    run_tests=true
+is_quick=false run_tests=false
+while [[ ${1:-} == --quick || ${1:-} == --test ]]; do
+    if [[ $1 == --quick ]]; then is_quick=true; else run_tests=true; fi
     shift
-    need_opencl_runtime
-fi
+done
+! $run_tests || need_opencl_runtime
 
-lock_tree
-configure_tree "$@"
+if $is_quick; then
+    lock_tree quick-tree
+    configure_quick_tree "$@"
+else
+    lock_tree in-tree
+    configure_full_tree "$@"
+fi
 build_tree xflow xflow_samples opencv_test_xflow opencv_perf_xflow
 say "Programs are in $tree/bin, libraries in $tree/lib"
 
-if $run_tests; then
-    run_module_tests "$tree/bin/opencv_test_xflow"
-    finish
-fi
+! $run_tests || run_ctest "$tree/modules/xflow/tests" --label-regex 'cpu|opencl|no-device'

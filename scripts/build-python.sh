@@ -31,9 +31,9 @@ python_headers=$("$python" -c 'import sysconfig; print(sysconfig.get_path("inclu
 [[ -f $python_headers/Python.h ]] || die "$python has no Python.h in $python_headers"
 need pkg-config:pkg-config libavcodec-dev libavformat-dev libswscale-dev
 
-lock_tree
+lock_tree in-tree
 # -U forgets the Python of the last run.
-configure_tree -U 'PYTHON3*' -DPYTHON3_EXECUTABLE="$python" -DPYTHON3_INCLUDE_DIR="$python_headers" \
+configure_full_tree -U 'PYTHON3*' -DPYTHON3_EXECUTABLE="$python" -DPYTHON3_INCLUDE_DIR="$python_headers" \
     -DPYTHON3_NUMPY_INCLUDE_DIRS="$numpy_headers" "$@"
 build_tree opencv_python3
 

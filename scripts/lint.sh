@@ -21,7 +21,7 @@ for file in "${files[@]}"; do
     case $file in
     *.cpp | *.hpp) cpp+=("$file") ;;
     *.cl) kernels+=("$file") ;;
-    *.sh | */.ci/run) shell+=("$file") ;;
+    *.sh | */.ci/*) shell+=("$file") ;;
     "$root"/misc/python/test/*.py) python+=("$file") ;;
     *.py) python+=("$file") typed+=("$file") ;;
     esac

@@ -7,7 +7,6 @@ set -euo pipefail
 source "$(dirname "$0")/lib/common.sh"
 source "$root/scripts/lib/check-build.sh"
 source "$root/scripts/lib/opencv-source.sh"
-source "$root/scripts/lib/tally.sh"
 
 case ${1:-} in
 address)

@@ -20,7 +20,7 @@ bool haveOpenCLDevice()
     return cv::ocl::haveOpenCL() && cv::ocl::Context::getDefault().ndevices() > 0;
 }
 
-// Ends the run with the two lines that scripts/test.sh reads.
+// Ends the run with the two lines that test_list.cmake reads.
 class Totals : public testing::EmptyTestEventListener
 {
 public:

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-// UMat arguments where there is no device. scripts/test-no-opencl.sh runs these with no driver and no loader.
+// UMat arguments where there is no device. CTest also runs these with no driver and no loader.
 #include "test_precomp.hpp"
 
 #include "support/checks.hpp"

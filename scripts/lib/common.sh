@@ -56,13 +56,22 @@ need_opencl_runtime() { need ocl-icd-libopencl1 pocl-opencl-icd; }
 
 need_opencv() { [[ -n ${OpenCV_DIR:-} ]] || need libopencv-dev libeigen3-dev; }
 
+need_test_tools() { need libhdf5-dev ffmpeg:ffmpeg hdf5-tools:h5dump parallel:parallel pkg-config:pkg-config; }
+
+# The tests on public data sets skip without XFLOW_DATA.
+use_data_beside_checkout() {
+    [[ -z ${XFLOW_DATA:-} && -d $root/../shared/data ]] || return 0
+    XFLOW_DATA=$(realpath "$root/../shared/data")
+    export XFLOW_DATA
+}
+
 # configure_standalone FOLDER [CMAKE_OPTION]...
 configure_standalone() {
     local folder=$1
     shift
     # The default only: a folder that was configured by hand keeps its generator.
-    CMAKE_GENERATOR=Ninja cmake -S "$root" -B "$folder" --log-level=WARNING \
-        -DOPENCV_ENABLE_NONFREE=ON -DXFLOW_WERROR="${XFLOW_WERROR:-OFF}" "$@"
+    CMAKE_GENERATOR=Ninja cmake -S "$root" --preset default -B "$folder" --log-level=WARNING \
+        -DXFLOW_WERROR="${XFLOW_WERROR:-OFF}" "$@"
 }
 
 # build_standalone [CMAKE_BUILD_OPTION]...
@@ -70,3 +79,6 @@ build_standalone() {
     # Relative paths let ccache share its results between checkouts.
     CCACHE_BASEDIR=$root cmake --build "$build_dir" --parallel "$jobs" "$@"
 }
+
+# run_ctest FOLDER [CTEST_OPTION]...
+run_ctest() { ctest --test-dir "$1" --parallel "$jobs" --output-on-failure --no-tests=error "${@:2}"; }

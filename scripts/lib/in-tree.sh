@@ -1,17 +1,17 @@
 # SPDX-License-Identifier: Apache-2.0
 # shellcheck shell=bash disable=SC2154
-# The cached build of OpenCV with xflow in it. Needs common.sh and opencv-source.sh.
+# The cached builds of OpenCV with xflow in them. Needs common.sh and opencv-source.sh.
 
-# Sets tree to the build's folder, and holds its lock until the script ends.
+# lock_tree NAME  Sets tree to the build's folder, and holds its lock until the script ends.
 lock_tree() {
     need_compiler
     need libpng-dev libjpeg-dev zlib1g-dev
     need_opencv_source
 
-    # OpenCV takes a quarter of an hour on two cores, so all checkouts share one folder per source tree.
-    tree=$cache/in-tree
-    if [[ $opencv_source != "$(realpath -m "$cache/opencv-source")" ]]; then
-        tree+=-$(cksum <<<"$opencv_source" | cut -d ' ' -f 1)
+    # OpenCV is slow to build, so all checkouts share one folder for each source tree and compiler.
+    tree=$cache/$1
+    if [[ $opencv_source != "$(realpath -m "$cache/opencv-source")" || -n ${CXX:-} ]]; then
+        tree+=-$(cksum <<<"$opencv_source${CXX:-}" | cut -d ' ' -f 1)
     fi
     mkdir -p "$tree"
     exec 9>"$tree.lock"
@@ -28,19 +28,11 @@ configure_logged() {
     fi
 }
 
-# configure_tree [CMAKE_OPTION]...  The C++ and Python builds share these options, so that one does not
-# undo the other. python3 turns itself off where there is no NumPy.
+# configure_tree [CMAKE_OPTION]...  What all the trees have in common.
 configure_tree() {
-    local modules=xflow,ts,python3,python_bindings_generator module_paths=$root contrib feature
-    contrib=$(realpath -m "${XFLOW_OPENCV_CONTRIB:-$opencv_source/contrib}")
-    if [[ -d $contrib/modules/optflow ]]; then
-        modules+=,optflow
-        module_paths+=";$contrib/modules/optflow;$contrib/modules/ximgproc"
-    fi
-
-    local options=(
-        -DCMAKE_BUILD_TYPE=Release -DBUILD_LIST="$modules" -DOPENCV_EXTRA_MODULES_PATH="$module_paths"
-        -DOPENCV_ENABLE_NONFREE=ON -DXFLOW_BUILD_SAMPLES=ON
+    local feature options=(
+        -DCMAKE_BUILD_TYPE=Release -DOPENCV_ENABLE_NONFREE=ON
+        -DXFLOW_BUILD_SAMPLES=ON -DXFLOW_WERROR="${XFLOW_WERROR:-OFF}"
         -DBUILD_TESTS=ON -DOPENCV_BUILD_TEST_MODULES_LIST=xflow
         -DBUILD_PERF_TESTS=ON -DOPENCV_BUILD_PERF_TEST_MODULES_LIST=xflow
         -DBUILD_opencv_apps=OFF -DBUILD_JAVA=OFF
@@ -49,11 +41,29 @@ configure_tree() {
         -DCMAKE_INSTALL_RPATH="\$ORIGIN;\$ORIGIN/../../lib"
     )
     # Without these the build downloads nothing, and its binaries need only libpng, libjpeg and zlib.
-    for feature in 1394 ADE EIGEN FFMPEG GSTREAMER GTK IPP ITT JASPER LAPACK OPENCLAMDBLAS OPENCLAMDFFT \
-        OPENEXR OPENJPEG PROTOBUF QUIRC TIFF V4L VA VA_INTEL VTK WEBP; do
+    for feature in 1394 ADE AVIF DSHOW EIGEN FFMPEG GSTREAMER GTK IPP ITT JASPER LAPACK MSMF OBSENSOR \
+        OPENCLAMDBLAS OPENCLAMDFFT OPENEXR OPENJPEG PROTOBUF QUIRC TIFF UNIFONT V4L VA VA_INTEL VTK WEBP; do
         options+=("-DWITH_$feature=OFF")
     done
     configure_logged "$opencv_source" "$tree" "${options[@]}" "$@"
+}
+
+# configure_full_tree [CMAKE_OPTION]...  An optimised OpenCV, with the benchmarks' peers. The C++ and Python
+# builds share it. python3 turns itself off where there is no NumPy.
+configure_full_tree() {
+    local modules=xflow,ts,python3,python_bindings_generator module_paths=$root contrib
+    contrib=$(realpath -m "${XFLOW_OPENCV_CONTRIB:-$opencv_source/contrib}")
+    if [[ -d $contrib/modules/optflow ]]; then
+        modules+=,optflow
+        module_paths+=";$contrib/modules/optflow;$contrib/modules/ximgproc"
+    fi
+    configure_tree -DBUILD_LIST="$modules" -DOPENCV_EXTRA_MODULES_PATH="$module_paths" "$@"
+}
+
+# configure_quick_tree [CMAKE_OPTION]...  The least OpenCV that the tests need, barely optimised.
+configure_quick_tree() {
+    configure_tree -DBUILD_LIST=xflow,ts -DOPENCV_EXTRA_MODULES_PATH="$root" -DCPU_DISPATCH='AVX2;AVX512_SKX' \
+        -DOPENCV_CMAKE_HOOKS_DIR="$root/cmake/quick_tree" "$@"
 }
 
 # build_tree TARGET...

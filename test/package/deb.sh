@@ -5,6 +5,10 @@
 # Usage: test/package/deb.sh BUILD_FOLDER
 set -euo pipefail
 source "$(dirname "$0")/helpers.bash"
+if ! command -v dpkg >/dev/null || [[ -n ${OpenCV_DIR:-} ]]; then
+    echo "Skipped: the package needs dpkg and the distribution's OpenCV"
+    exit 77
+fi
 need dpkg-dev:dpkg-shlibdeps file:file
 
 cpack --config "$(realpath "${1:?give the build folder}")/CPackConfig.cmake" -B "$work/package" >/dev/null
