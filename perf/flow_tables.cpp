@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "flow_tables.hpp"
 
+#include "support/checks.hpp"
 #include "support/memory_meter.hpp"
 
 namespace opencv_test {
@@ -31,7 +32,7 @@ std::vector<double> reportErrors(const std::string& table, const std::string& co
             ours->setBackend(backend);
         Mat flow;
         method->calc(pair.frame0, pair.frame1, flow);
-        errors.push_back(evaluateFlow(flow, pair.truth).epe);
+        errors.push_back(meanError(flow, pair.truth));
         if (pair.name.find("middlebury/") == 0)
             middlebury.push_back(errors.back());
         report(table, pair.name, column, cv::format("%.3f", errors.back()));
@@ -56,7 +57,7 @@ void reportAccuracy(const std::string& table, const std::string& name, const Flo
         report(table, "ratio to the peer, odd rows", column, geometricMean(ratios, 0, 2));
         report(table, "ratio to the peer, even rows", column, geometricMean(ratios, 1, 2));
         report(table, "ratio to the peer, worst pair", column,
-               cv::format("%.2f", cv::norm(ratios, NORM_INF)));
+               cv::format("%.2f", largestValue(ratios)));
     }
 }
 

@@ -2,6 +2,7 @@
 #include "benchmark.hpp"
 
 #include "../apps/xflow/video/quantise.hpp"
+#include "support/checks.hpp"
 #include "support/peers.hpp"
 
 #include <filesystem>
@@ -116,8 +117,8 @@ TEST(Denseflow, EndToEnd)
     const std::vector<Mat2f> flows = plainLoop(*method, frames, work / "library");
     for (size_t i = 0; i < flows.size(); i++)
         for (int axis = 0; axis < 2; axis++)
-            EXPECT_EQ(0, cv::norm(imread(flowName(work / "library", axis, i)),
-                                  imread(flowName(work / "out" / "vtest", axis, i)), NORM_INF));
+            EXPECT_EQ(0, largestDifference(imread(flowName(work / "library", axis, i)),
+                                  imread(flowName(work / "out" / "vtest", axis, i))));
     reportAgreement(cv::format("vtest.avi, the first %d pairs", PAIRS), flows, peerFlows);
     fs::remove_all(work);
 }

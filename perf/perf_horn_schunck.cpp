@@ -115,7 +115,7 @@ TEST(Accuracy, ClassicHornSchunck)
         pair.frame1.copyTo(second);
         ours(HornSchunckFlow::PRESET_CLASSIC)()->calc(first, second, flow);
         report("Largest distance to double precision, pixels", "hs_classic_640x480", backendName(backend),
-               cv::format("%.1e", cv::norm(exact, flow, NORM_INF)));
+               cv::format("%.1e", largestDifference(exact, flow)));
         if (backend == BACKEND_CPU)
             continue;
         PlainHornSchunck().calc(first, second, flow);

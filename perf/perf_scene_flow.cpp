@@ -4,6 +4,7 @@
 #include "opencv2/core/utils/filesystem.hpp"
 #include "opencv2/video/tracking.hpp"
 #include "reference/scene_flow.hpp"
+#include "support/checks.hpp"
 #include "support/memory_meter.hpp"
 #include "support/rgbd_scenes.hpp"
 
@@ -93,7 +94,7 @@ TEST(Accuracy, SceneFlow)
         double logSum = 0;
         for (const RgbdCase& scene : cases)
         {
-            const double error = 1000 * evaluateSceneFlow(solve(scene), scene.motion).epe;
+            const double error = 1000 * meanError(solve(scene), scene.motion);
             report(table, scene.name, column, cv::format("%.2f", error));
             logSum += std::log(error);
         }

@@ -38,6 +38,10 @@ if ((${#cpp[@]} + ${#kernels[@]})); then
     check clang-format clang-format --dry-run --Werror "${cpp[@]}" "${kernels[@]}"
 fi
 
+# cv::norm's maximum norm skips NaN, so a result that is all NaN would pass a test that used it.
+lacks_maximum_norm() { ! grep -rnE --exclude-dir=reference '(norm\(.*|^ *|, )NORM_INF\)' test perf; }
+check "comparisons that see NaN" lacks_maximum_norm
+
 if ((${#shell[@]})); then
     need shellcheck:shellcheck
     check shellcheck shellcheck --external-sources --source-path=SCRIPTDIR --source-path="$root" "${shell[@]}"

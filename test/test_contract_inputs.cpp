@@ -30,8 +30,8 @@ TEST_P(FlowContract, FollowsMotion)
 {
     const Ptr<DenseFlow> flow = create();
     const FlowCase pair = makeCase();
-    EXPECT_LT(evaluateFlow(run(*flow, pair), pair.truth).epe, method().errorLimit);
-    EXPECT_LT(cv::norm(run(*flow, pair.frame0, pair.frame0), NORM_INF), 0.01);
+    EXPECT_LT(meanError(run(*flow, pair), pair.truth), method().errorLimit);
+    EXPECT_LT(largestValue(run(*flow, pair.frame0, pair.frame0)), 0.01);
 }
 
 TEST_P(FlowContract, AnySize)
@@ -113,12 +113,12 @@ TEST_P(FlowContract, DeepFramesAreAsAccurate)
 {
     const Ptr<DenseFlow> flow = create();
     const FlowCase pair = makeCase();
-    const double limit = evaluateFlow(run(*flow, pair), pair.truth).epe * 1.05 + 0.002;
+    const double limit = meanError(run(*flow, pair), pair.truth) * 1.05 + 0.002;
     const auto errorAs = [&](int depth, double scale, double offset, double hotValue = 0) {
         Mat first = converted(pair.frame0, depth, scale, offset);
         if (hotValue != 0)
             first(Rect(159, 120, 2, 2)) = hotValue;
-        return evaluateFlow(run(*flow, first, converted(pair.frame1, depth, scale, offset)), pair.truth).epe;
+        return meanError(run(*flow, first, converted(pair.frame1, depth, scale, offset)), pair.truth);
     };
     EXPECT_LT(errorAs(CV_16U, 257, 0), limit);
     EXPECT_LT(errorAs(CV_16U, 16, 0), limit);
@@ -191,14 +191,14 @@ TEST_P(FlowContract, MissingPixelsDoLittleHarm)
     RNG rng(3);
     const Mat result = run(*flow, spoiled(first, 0.001, rng), spoiled(second, 0.001, rng));
     ASSERT_TRUE(checkRange(result));
-    EXPECT_LT(evaluateFlow(result, pair.truth).epe,
-              1.05 * evaluateFlow(run(*flow, first, second), pair.truth).epe);
+    EXPECT_LT(meanError(result, pair.truth),
+              1.05 * meanError(run(*flow, first, second), pair.truth));
 
     const Mat nothing(first.size(), CV_32FC1, Scalar(NAN)), flat(first.size(), CV_32FC1, Scalar(3));
     EXPECT_TRUE(checkRange(run(*flow, nothing, second)));
     EXPECT_TRUE(checkRange(run(*flow, (first - 0.5) * 6e38, second * 1e-40)));
-    EXPECT_LT(cv::norm(run(*flow, nothing, nothing), NORM_INF), 1e-3);
-    EXPECT_LT(cv::norm(run(*flow, flat, flat), NORM_INF), 1e-3);
+    EXPECT_LT(largestValue(run(*flow, nothing, nothing)), 1e-3);
+    EXPECT_LT(largestValue(run(*flow, flat, flat)), 1e-3);
 }
 
 TEST_P(FlowContract, GuessesCountOnlyWhenAskedFor)
@@ -214,7 +214,7 @@ TEST_P(FlowContract, GuessesCountOnlyWhenAskedFor)
     const auto errorFrom = [&](const Mat& guess) {
         const Mat result = run(*flow, far.frame0, far.frame1, guess);
         EXPECT_TRUE(checkRange(result));
-        return evaluateFlow(result(visible), far.truth(visible)).epe;
+        return meanError(result(visible), far.truth(visible));
     };
     RNG rng(5);
     const double guided = errorFrom(far.truth);

@@ -52,7 +52,7 @@ TEST_P(FlowContract, EachSettingActsAndRoundTrips)
         run(*flow, first, second);
         applySetting(*flow, name, value);
         const Mat changed = run(*flow, first, second);
-        EXPECT_GT(cv::norm(unchanged, changed, NORM_INF), 1e-3);
+        EXPECT_GT(largestDifference(unchanged, changed), 1e-3);
 
         // Into another preset's object where there is one, since the settings must say everything.
         for (const FlowMethodInfo& other : flowMethods())
@@ -209,7 +209,7 @@ TEST_P(FlowBackends, AgreeOnTheDataSet)
         {
             flow->setBackend(i == 0 ? BACKEND_CPU : BACKEND_OPENCL);
             flow->calc(pair.frame0, pair.frame1, results[i]);
-            error = evaluateFlow(results[i], pair.truth).epe;
+            error = meanError(results[i], pair.truth);
             sums[i] += error;
         }
         EXPECT_LT(medianDistance(results[0], results[1]), std::max(0.02, 0.01 * error)) << pair.name;

@@ -63,7 +63,7 @@ TEST(DIS, EveryPatchSizeFollowsMotion)
             dis->setPatchStride(stride);
             Mat flow;
             dis->calc(pair.frame0, pair.frame1, flow);
-            EXPECT_LT(evaluateFlow(flow, pair.truth).epe, 0.2) << "patch " << size << ", stride " << stride;
+            EXPECT_LT(meanError(flow, pair.truth), 0.2) << "patch " << size << ", stride " << stride;
         }
     }
 }
@@ -87,7 +87,7 @@ TEST(DIS, BackendsGiveTheSameValues)
         dis->calc(first, second, onCpu);
         dis->calc(first, second, onDevice);
         EXPECT_EQ(BACKEND_OPENCL, dis->getLastBackend());
-        EXPECT_EQ(0, cv::norm(onCpu, onDevice, NORM_INF)) << "preset " << preset;
+        EXPECT_EQ(0, largestDifference(onCpu, onDevice)) << "preset " << preset;
     }
 }
 
@@ -117,7 +117,7 @@ TEST(DIS, BestFindsMostObjectsThatMoveTheirOwnSize)
             const FlowCase pair = makeMovingSquare(48, {52, 3 * i - 18}, i);
             Mat flow;
             dis->calc(pair.frame0, pair.frame1, flow);
-            found += evaluateFlow(flow(inner), pair.truth(inner)).epe < 1 ? 1 : 0;
+            found += meanError(flow(inner), pair.truth(inner)) < 1 ? 1 : 0;
         }
         return found;
     };
@@ -130,7 +130,7 @@ double errorOf(int preset, const Mat& first, const Mat& second, const Mat& truth
 {
     Mat flow;
     DISFlow::create(preset)->calc(first, second, flow);
-    return evaluateFlow(flow(part), truth(part)).epe;
+    return meanError(flow(part), truth(part));
 }
 
 TEST(DIS, BestFollowsAChangeOfExposure)
@@ -180,7 +180,7 @@ TEST(DIS, BestIsMoreAccurateThanDeepFlow)
         Mat ours, peer;
         DISFlow::create(DISFlow::PRESET_BEST)->calc(pair.frame0, pair.frame1, ours);
         openCVDeepFlow()->calc(pair.frame0, pair.frame1, peer);
-        const double ratio = evaluateFlow(ours, pair.truth).epe / evaluateFlow(peer, pair.truth).epe;
+        const double ratio = meanError(ours, pair.truth) / meanError(peer, pair.truth);
         EXPECT_LE(ratio, 1.25) << pair.name;
         logSum += std::log(ratio);
     }
@@ -198,7 +198,7 @@ TEST(DIS, IsNoLessAccurateThanOpenCV)
             Mat ours, peer;
             DISFlow::create(preset)->calc(pair.frame0, pair.frame1, ours);
             DISOpticalFlow::create(preset)->calc(pair.frame0, pair.frame1, peer);
-            const double ratio = evaluateFlow(ours, pair.truth).epe / evaluateFlow(peer, pair.truth).epe;
+            const double ratio = meanError(ours, pair.truth) / meanError(peer, pair.truth);
             EXPECT_LE(ratio, 1.3) << pair.name << ", preset " << preset;
             logSum += std::log(ratio);
         }

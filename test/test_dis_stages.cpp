@@ -134,7 +134,7 @@ STAGE_TEST(DISStages, Normalise)
             const Mat1s level = makeLevels(size, extreme, rng).first;
             typename decltype(stages)::Level normalised;
             stages.normalise(rig.field(level, CONTRAST_RADIUS), {6, 3}, normalised);
-            EXPECT_LE(cv::norm(reference::normalise(level), rig.fetch(normalised), NORM_INF), 1) << size;
+            EXPECT_LE(largestDifference(reference::normalise(level), rig.fetch(normalised)), 1) << size;
         }
     }
 }
@@ -232,7 +232,7 @@ STAGE_TEST(DISStages, Check)
         const Mat2f flow = makeVectors(size, rng) / 3, opposite = makeVectors(size, rng) / 3;
         typename decltype(stages)::Field doubt;
         stages.check(rig.field(flow), rig.field(opposite), doubt);
-        EXPECT_LE(cv::norm(reference::check(flow, opposite), rig.fetch(doubt), NORM_INF), 1) << size;
+        EXPECT_LE(largestDifference(reference::check(flow, opposite), rig.fetch(doubt)), 1) << size;
     }
 }
 

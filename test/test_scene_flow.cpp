@@ -23,8 +23,7 @@ protected:
 
     static double relativeError(const Mat& motion, const RgbdCase& scene, InputArray mask = noArray())
     {
-        const SceneFlowError error = evaluateSceneFlow(motion, scene.motion, mask);
-        return error.epe / error.trueLength;
+        return meanError(motion, scene.motion, mask) / evaluateSceneFlow(motion, scene.motion, mask).trueLength;
     }
 
     void expectRecovers(const RgbdCase& scene)
@@ -33,7 +32,7 @@ protected:
         const Mat motion = solve(scene, flow);
         ASSERT_TRUE(checkRange(motion));
         EXPECT_LT(relativeError(motion, scene), limit());
-        EXPECT_LT(evaluateFlow(flow, scene.flow).epe, isClassic() ? 0.3 : 0.1);
+        EXPECT_LT(meanError(flow, scene.flow), isClassic() ? 0.3 : 0.1);
     }
 };
 
@@ -66,7 +65,7 @@ TEST_P(SceneFlowScenes, MoveAlongEachAxis)
 
 TEST_P(SceneFlowScenes, StillSceneDoesNotMove)
 {
-    EXPECT_LT(cv::norm(solve(movingWall(Vec3d())), NORM_INF), 1e-4);
+    EXPECT_LT(largestValue(solve(movingWall(Vec3d()))), 1e-4);
 }
 
 TEST_P(SceneFlowScenes, Rotation)
@@ -92,7 +91,7 @@ TEST_P(SceneFlowScenes, TwoObjectsMoveApart)
     const double allowed = 2 * limit() * cv::norm(left);
     EXPECT_LT(cv::norm(meanOver(motion, scene, isLeft) - left), allowed);
     EXPECT_LT(cv::norm(meanOver(motion, scene, isRight) - right), allowed);
-    EXPECT_LT(evaluateSceneFlow(motion, scene.motion, isWall).epe, allowed);
+    EXPECT_LT(meanError(motion, scene.motion, isWall), allowed);
 }
 
 TEST_P(SceneFlowScenes, HolesOfEachKind)
@@ -171,8 +170,8 @@ TEST_P(SceneFlowScenes, NoValidDepthGivesNaN)
         RgbdCase scene = makeRgbdCase({40, 30});
         (frame == 0 ? scene.depth0 : scene.depth1) = frame == 0 ? 0.f : NAN;
         Mat flow;
-        EXPECT_TRUE(sameValues(Mat(30, 40, CV_32FC3, Scalar::all(NAN)), solve(scene, flow))) << frame;
-        EXPECT_TRUE(sameValues(Mat(30, 40, CV_32FC2, Scalar::all(NAN)), flow)) << frame;
+        EXPECT_TRUE(isAllUnknown(solve(scene, flow))) << frame;
+        EXPECT_TRUE(isAllUnknown(flow)) << frame;
     }
 }
 

@@ -44,7 +44,7 @@ protected:
         });
     }
 
-    double errorOf(const Mat& motion) const { return evaluateSceneFlow(motion, scene.motion).epe; }
+    double errorOf(const Mat& motion) const { return meanError(motion, scene.motion); }
 };
 
 TEST_P(SceneFlowContract, AnySize)
@@ -215,7 +215,7 @@ TEST_P(SceneFlowContract, EachSettingActsAndRoundTripsAndBackendsAgree)
         applySetting(*method, name, value);
         Mat flow, cpuMotion, cpuFlow;
         const Mat changed = run(*method, frames, flow);
-        EXPECT_GT(cv::norm(unchanged, changed, NORM_INF), 1e-5);
+        EXPECT_GT(largestDifference(unchanged, changed), 1e-5);
 
         // Into the other preset without a camera, since the settings must say everything.
         const Ptr<PDSceneFlow> copy = PDSceneFlow::create(noArray(), 1 - GetParam().preset);

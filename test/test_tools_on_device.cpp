@@ -69,7 +69,7 @@ TEST(FlowTools, OpenCLMatchesTheCpu)
     {
         flowToColor(flow, expected, maxLength);
         flowToColor(onDevice, result, maxLength);
-        EXPECT_LE(cv::norm(expected, result, NORM_INF), 1) << maxLength;
+        EXPECT_LE(largestDifference(expected, result), 1) << maxLength;
     }
     flow(6, 6) = Vec2f(-9e8f, 9e8f);
     for (const int type : {CV_8UC3, CV_16UC1, CV_16SC(5), CV_32FC4})

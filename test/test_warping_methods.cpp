@@ -39,7 +39,7 @@ protected:
         for (const FlowCase& pair : readFlowCases())
         {
             if (pair.name.find("middlebury/") == 0)
-                errors.push_back(evaluateFlow(run(method, pair.frame0, pair.frame1), pair.truth).epe);
+                errors.push_back(meanError(run(method, pair.frame0, pair.frame1), pair.truth));
         }
         if (errors.size() != 8)
             throw SkipTestException("the data lacks Middlebury's eight pairs");
@@ -78,8 +78,8 @@ TEST_P(WarpingMethods, ClassicHornSchunckIsTheFormula)
     const Mat first = readSample("rubberwhale1.png")(part), second = readSample("rubberwhale2.png")(part);
     const Ptr<HornSchunckFlow> method = HornSchunckFlow::create(HornSchunckFlow::PRESET_CLASSIC);
     const auto distance = [&](double alpha, int iterations) {
-        return cv::norm(Mat2f(reference::classicHornSchunck<double>(first, second, alpha, iterations)),
-                        run(*method, first, second), NORM_INF);
+        return largestDifference(Mat2f(reference::classicHornSchunck<double>(first, second, alpha, iterations)),
+                        run(*method, first, second));
     };
     EXPECT_LT(distance(15, 200), 1e-3);
     method->setAlpha(4);

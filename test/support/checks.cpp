@@ -15,13 +15,62 @@ testing::AssertionResult hasSameShape(InputArray expected, InputArray actual)
            << actual.size() << " " << typeToString(actual.type());
 }
 
+Mat1d valuesOf(InputArray image)
+{
+    Mat values;
+    image.getMat().convertTo(values, CV_64F);
+    return values.empty() ? values : values.reshape(1);
+}
+
+size_t countUnknowns(InputArray image)
+{
+    const Mat1d values = valuesOf(image);
+    return values.empty() ? 0 : std::count_if(values.begin(), values.end(), [](double x) { return cvIsNaN(x); });
+}
+
 } // namespace
 
+bool isAllUnknown(InputArray field)
+{
+    return !field.empty() && countUnknowns(field) == field.total() * field.channels();
+}
+
+double largestValue(InputArray values)
+{
+    double largest = 0;
+    for (const double value : valuesOf(values))
+    {
+        if (cvIsNaN(value))
+            return NAN;
+        largest = std::max(largest, std::abs(value));
+    }
+    return largest;
+}
+
+double largestDifference(InputArray a, InputArray b)
+{
+    return hasSameShape(a, b) ? largestValue(valuesOf(a) - valuesOf(b)) : NAN;
+}
+
+double meanError(InputArray estimate, InputArray truth, InputArray mask)
+{
+    const auto ifComplete = [](const auto& score) {
+        return score.missingPixels == 0 && score.validPixels > 0 ? score.epe : NAN;
+    };
+    return truth.channels() == 3 ? ifComplete(cv::xflow::evaluateSceneFlow(estimate, truth, mask))
+                                 : ifComplete(cv::xflow::evaluateFlow(estimate, truth, mask));
+}
+
 testing::AssertionResult isClose(InputArray expected, InputArray actual, double tolerance,
-                                 double outlierShare)
+                                 double outlierShare, Unknowns unknowns)
 {
     if (!hasSameShape(expected, actual))
         return hasSameShape(expected, actual);
+    if (isAllUnknown(expected))
+        return testing::AssertionFailure() << "every expected value is NaN";
+    if (unknowns == Unknowns::Fail && (countUnknowns(expected) > 0 || countUnknowns(actual) > 0))
+        return testing::AssertionFailure() << "NaN in " << countUnknowns(expected) << " expected values and "
+                                           << countUnknowns(actual) << " actual ones";
     Mat wanted, got;
     expected.getMat().convertTo(wanted, CV_64F);
     actual.getMat().convertTo(got, CV_64F);
@@ -52,12 +101,14 @@ testing::AssertionResult hasSameBits(InputArray expected, InputArray actual)
 {
     if (!hasSameShape(expected, actual))
         return hasSameShape(expected, actual);
+    if (isAllUnknown(expected))
+        return testing::AssertionFailure() << "every expected value is NaN";
     const Mat wanted = expected.getMat(), got = actual.getMat();
     for (int y = 0; y < wanted.rows; y++)
     {
         if (std::memcmp(wanted.ptr(y), got.ptr(y), wanted.cols * wanted.elemSize()) != 0)
             return testing::AssertionFailure()
-                   << "row " << y << " differs; " << isClose(wanted, got, 0).message();
+                   << "row " << y << " differs; " << sameValues(wanted, got).message();
     }
     return testing::AssertionSuccess();
 }

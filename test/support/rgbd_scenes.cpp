@@ -134,7 +134,7 @@ RgbdCase renderScene(Size size, const Matx33d& camera, const std::vector<Surface
                 continue;
             const Vec3d from = backProject(camera, x, y, hit.depth), to = surfaces[hit.surface].motion * from;
             const Vec3d ray = to / to[2], pixel = camera * ray;
-            if (!view.contains({pixel[0], pixel[1]}) || cast(after, ray).surface != hit.surface)
+            if (!view.contains(Point2d(pixel[0], pixel[1])) || cast(after, ray).surface != hit.surface)
                 continue;
             scene.motion.at<Vec3f>(y, x) = to - from;
             scene.flow.at<Vec2f>(y, x) = Vec2d(pixel[0] - x, pixel[1] - y);

@@ -388,7 +388,7 @@ Job toolsJob(Draw& draw, Size size)
         for (int i = 0; i < size.area(); i++)
         {
             const bool isKnown = checkRange(flow.at<Vec2f>(i));
-            const double value = cv::norm(results[0].row(i / size.width).col(i % size.width), NORM_INF);
+            const double value = largestValue(results[0].row(i / size.width).col(i % size.width));
             known += isKnown ? 1 : 0;
             const bool isRight =
                 tool == 2 ? value == (results[1].at<float>(i) < 0.5f ? 255 : 0) && (isKnown || value == 255)
