@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "benchmark.hpp"
 
-#include "common/cpu.hpp"
-#include "common/profile.hpp"
+#include "cpu/threads.hpp"
+#include "profile/profile.hpp"
 #include "floors.hpp"
 #include "opencv2/core/utils/filesystem.hpp"
 

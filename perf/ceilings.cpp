@@ -2,7 +2,7 @@
 #include "ceilings.hpp"
 
 #include "benchmark.hpp"
-#include "common/cpu.hpp"
+#include "cpu/threads.hpp"
 
 #if defined(__x86_64__) && defined(__GNUC__)
 #define XFLOW_MEASURES_ARITHMETIC

@@ -2,7 +2,7 @@
 #include "floors.hpp"
 
 #include "ceilings.hpp"
-#include "common/profile.hpp"
+#include "profile/profile.hpp"
 #include "stage_costs.hpp"
 #include "support/opencl_hook.hpp"
 

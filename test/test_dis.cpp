@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "test_precomp.hpp"
 
-#include "common/cpu.hpp"
+#include "cpu/threads.hpp"
 #include "ocl/device.hpp"
 #include "opencv2/video.hpp"
 #include "support/flow_methods.hpp"

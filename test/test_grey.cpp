@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "test_precomp.hpp"
 
-#include "common/grey.hpp"
+#include "frames/grey.hpp"
 #include "support/stage_harness.hpp"
 
 namespace opencv_test {

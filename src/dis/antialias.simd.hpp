@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 // The levels of the antialiased pyramid. The sums are whole numbers that floats hold exactly.
-#include "common/simd.hpp"
+#include "cpu/simd.hpp"
 #include "dis/params.hpp"
 
 #include <numeric>

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 // Contrast normalisation. The sums over the window are whole numbers.
-#include "common/simd.hpp"
+#include "cpu/simd.hpp"
 #include "dis/params.hpp"
 
 namespace cv::xflow::dis {

@@ -3,7 +3,7 @@
 
 #include "opencv2/xflow/dis.hpp"
 
-#include "common/dense_flow_base.hpp"
+#include "driver/dense_flow_base.hpp"
 #include "dis/schedule.hpp"
 #include "dis/stages.hpp"
 

@@ -4,7 +4,7 @@
 
 // Reading patches in 16-bit SIMD, for the *.simd.hpp files. A patch is read in strips 8 pixels wide.
 
-#include "common/simd.hpp"
+#include "cpu/simd.hpp"
 #include "dis/params.hpp"
 
 namespace cv::xflow::dis {

@@ -2,7 +2,7 @@
 // One iteration of the variational refinement in one pass: warping, weights and every sweep follow each other
 // down the image a row apart, in a ring of rows that stays in the cache. Even and odd columns are kept apart,
 // so that the red or black pixels of a row are contiguous.
-#include "common/cpu.hpp"
+#include "cpu/threads.hpp"
 #include "dis/params.hpp"
 #include "dis/warp.hpp"
 

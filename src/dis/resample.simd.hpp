@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 // Down the pyramid with the frames, and back to full size with the flow.
-#include "common/simd.hpp"
+#include "cpu/simd.hpp"
 #include "dis/params.hpp"
 
 namespace cv::xflow::dis {

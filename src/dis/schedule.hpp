@@ -2,8 +2,8 @@
 #ifndef OPENCV_XFLOW_DIS_SCHEDULE_HPP
 #define OPENCV_XFLOW_DIS_SCHEDULE_HPP
 
-#include "common/flow_driver.hpp"
-#include "common/ping_pong.hpp"
+#include "driver/driver.hpp"
+#include "driver/ping_pong.hpp"
 #include "dis/params.hpp"
 
 #include <utility>

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 // Edge snapping. The flow is shifted four ways, each version is warped and scored down a column, and a pixel
 // takes the vector of the version that scores best around it.
-#include "common/cpu.hpp"
+#include "cpu/threads.hpp"
 #include "dis/params.hpp"
 #include "dis/warp.hpp"
 

@@ -6,8 +6,8 @@
 // A Level is an image of the pyramid. A Field is a flow (u, v) or a grid of patches (u, v, cost), or the
 // doubt about each vector of a flow, in bytes.
 
-#include "common/cpu.hpp"
-#include "common/plane.hpp"
+#include "cpu/threads.hpp"
+#include "cpu/plane.hpp"
 #include "dis/params.hpp"
 #include "ocl/device.hpp"
 

@@ -3,7 +3,7 @@
 
 #include "dis/stages.hpp"
 
-#include "common/profile.hpp"
+#include "profile/profile.hpp"
 
 #include "dis/antialias.simd.hpp"
 #include "dis/contrast.simd.hpp"

@@ -4,7 +4,7 @@
 
 // Reading a level at the ends of flow vectors, for the *.simd.hpp files.
 
-#include "common/simd.hpp"
+#include "cpu/simd.hpp"
 
 #include <cstring>
 

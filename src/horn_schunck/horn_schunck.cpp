@@ -3,9 +3,9 @@
 
 #include "opencv2/xflow/horn_schunck.hpp"
 
-#include "common/dense_flow_base.hpp"
+#include "driver/dense_flow_base.hpp"
 #include "horn_schunck/stages.hpp"
-#include "warping/driver.hpp"
+#include "warping/schedule.hpp"
 
 namespace cv::xflow {
 namespace horn_schunck {

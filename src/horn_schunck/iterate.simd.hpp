@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 // A round of Jacobi iterations in one pass. Each iteration is a filter that takes a row and gives the next
 // iteration the row before it. It keeps running sums of the 3x3 mean, so it reads each row only once.
-#include "common/cpu.hpp"
-#include "common/simd.hpp"
+#include "cpu/threads.hpp"
+#include "cpu/simd.hpp"
 #include "warping/params.hpp"
 
 namespace cv::xflow::horn_schunck {

@@ -3,7 +3,7 @@
 
 #include "horn_schunck/stages.hpp"
 
-#include "common/profile.hpp"
+#include "profile/profile.hpp"
 
 #include "horn_schunck/iterate.simd.hpp"
 

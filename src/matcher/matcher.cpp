@@ -3,8 +3,8 @@
 
 #include "opencv2/xflow/matcher.hpp"
 
-#include "common/backend_choice.hpp"
-#include "common/configurable.hpp"
+#include "backend/choice.hpp"
+#include "settings/configurable.hpp"
 #include "matcher/stages.hpp"
 
 #include <algorithm>

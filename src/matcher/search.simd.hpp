@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 // A lane holds a train row, so a sum needs no shuffles and adds its terms in the same order at any width.
-#include "common/simd.hpp"
+#include "cpu/simd.hpp"
 #include "matcher/goal.hpp"
 
 #include <limits>

@@ -4,7 +4,7 @@
 
 // The search of one train set on both backends. test/reference/matcher.cpp says what it computes.
 
-#include "common/cpu.hpp"
+#include "cpu/threads.hpp"
 #include "matcher/goal.hpp"
 #include "ocl/device.hpp"
 

@@ -3,7 +3,7 @@
 
 #include "matcher/stages.hpp"
 
-#include "common/profile.hpp"
+#include "profile/profile.hpp"
 
 #include "matcher/search.simd.hpp"
 

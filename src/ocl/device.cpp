@@ -5,7 +5,7 @@
 
 #ifdef HAVE_OPENCL
 
-#include "common/profile.hpp"
+#include "profile/profile.hpp"
 #include "ocl/programs.hpp"
 #include "opencv2/core/ocl.hpp"
 #include "opencv2/core/opencl/runtime/opencl_core.hpp"

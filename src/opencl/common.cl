@@ -47,7 +47,7 @@ float squaredLength(float2 v)
     return v.x * v.x + v.y * v.y;
 }
 
-// These round exactly as their namesakes in common/simd.hpp do.
+// These round exactly as their namesakes in cpu/simd.hpp do.
 #define LERP(from, to, share) fma((to) - (from), share, from)
 float fusedSquaredLength(float2 v)
 {

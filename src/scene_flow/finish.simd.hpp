@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 // From the last level's values to motion in metres at full size.
-#include "common/simd.hpp"
+#include "cpu/simd.hpp"
 #include "scene_flow/params.hpp"
 
 namespace cv::xflow::scene {

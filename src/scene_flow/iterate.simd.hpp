@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 // A round of primal-dual steps in one pass. Each step follows the one before down the tile, a row behind, in
 // a ring of rows that stays in the cache: it moves the values of one row, then the duals of the row above.
-#include "common/cpu.hpp"
-#include "common/simd.hpp"
+#include "cpu/threads.hpp"
+#include "cpu/simd.hpp"
 #include "scene_flow/params.hpp"
 
 namespace cv::xflow::scene {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 // Building the levels and moving between them. Inputs that are read at neighbours must have their border
 // filled.
-#include "common/simd.hpp"
+#include "cpu/simd.hpp"
 #include "scene_flow/params.hpp"
 
 namespace cv::xflow::scene {

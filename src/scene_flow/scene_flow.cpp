@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "precomp.hpp"
 
-#include "common/backend_choice.hpp"
-#include "common/configurable.hpp"
-#include "common/transfer.hpp"
+#include "backend/choice.hpp"
+#include "settings/configurable.hpp"
+#include "backend/transfer.hpp"
 #include "opencv2/core/utils/logger.hpp"
 #include "scene_flow/schedule.hpp"
 #include "scene_flow/stages.hpp"

@@ -2,9 +2,9 @@
 #ifndef OPENCV_XFLOW_SCENE_FLOW_SCHEDULE_HPP
 #define OPENCV_XFLOW_SCENE_FLOW_SCHEDULE_HPP
 
-#include "common/frame_pair.hpp"
-#include "common/ping_pong.hpp"
-#include "common/plane.hpp"
+#include "frames/image_params.hpp"
+#include "driver/ping_pong.hpp"
+#include "cpu/plane.hpp"
 #include "opencv2/xflow/dis.hpp"
 #include "opencv2/xflow/scene_flow.hpp"
 #include "scene_flow/params.hpp"

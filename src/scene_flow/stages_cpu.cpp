@@ -3,7 +3,7 @@
 
 #include "scene_flow/stages.hpp"
 
-#include "common/profile.hpp"
+#include "profile/profile.hpp"
 
 #include "scene_flow/finish.simd.hpp"
 #include "scene_flow/iterate.simd.hpp"

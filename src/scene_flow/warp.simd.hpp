@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 // What comes before and after the iterations of a warp.
-#include "common/simd.hpp"
+#include "cpu/simd.hpp"
 #include "scene_flow/params.hpp"
 
 namespace cv::xflow::scene {

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 // Orientations and descriptors, one keypoint at a time and a register of samples at a time.
-#include "common/simd.hpp"
+#include "cpu/simd.hpp"
 #include "surf/params.hpp"
 
 namespace cv::xflow::surf {

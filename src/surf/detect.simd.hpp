@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 // The integral image, and the search for blobs, which keeps only three rows of each layer of responses.
-#include "common/simd.hpp"
+#include "cpu/simd.hpp"
 #include "surf/params.hpp"
 
 #include <cstring>

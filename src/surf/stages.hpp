@@ -5,8 +5,8 @@
 // The stages of SURF, twice under the same names. test/reference/surf.cpp says what each computes.
 // The integral image is CV_32SC1, a pixel larger each way, and wraps around: any box sum is still exact.
 
-#include "common/cpu.hpp"
-#include "common/plane.hpp"
+#include "cpu/threads.hpp"
+#include "cpu/plane.hpp"
 #include "ocl/device.hpp"
 #include "surf/params.hpp"
 

@@ -5,7 +5,7 @@
 
 #include "surf/stages.hpp"
 
-#include "common/profile.hpp"
+#include "profile/profile.hpp"
 
 #include "surf/describe.simd.hpp"
 #include "surf/detect.simd.hpp"

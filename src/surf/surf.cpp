@@ -5,10 +5,10 @@
 
 #ifdef OPENCV_ENABLE_NONFREE
 
-#include "common/backend_choice.hpp"
-#include "common/configurable.hpp"
-#include "common/transfer.hpp"
-#include "common/frame_pair.hpp"
+#include "backend/choice.hpp"
+#include "settings/configurable.hpp"
+#include "backend/transfer.hpp"
+#include "frames/image_params.hpp"
 #include "surf/stages.hpp"
 
 namespace cv::xflow {

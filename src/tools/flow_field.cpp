@@ -3,7 +3,7 @@
 
 #include "tools/flow_field.hpp"
 
-#include "common/transfer.hpp"
+#include "backend/transfer.hpp"
 
 namespace cv::xflow {
 

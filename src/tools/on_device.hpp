@@ -2,7 +2,7 @@
 #ifndef OPENCV_XFLOW_TOOLS_ON_DEVICE_HPP
 #define OPENCV_XFLOW_TOOLS_ON_DEVICE_HPP
 
-#include "common/backend_choice.hpp"
+#include "backend/choice.hpp"
 
 #include <mutex>
 

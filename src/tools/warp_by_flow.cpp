@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "precomp.hpp"
 
-#include "common/grey.hpp"
-#include "common/transfer.hpp"
+#include "frames/grey.hpp"
+#include "backend/transfer.hpp"
 #include "opencv2/xflow/flow_tools.hpp"
 #include "tools/flow_field.hpp"
 #include "tools/on_device.hpp"

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 // A round of TV-L1 iterations in one pass. Each iteration follows the one before down the tile, a row behind,
 // in a ring of rows that stays in the cache: it steps the flow of one row, then the duals of the row above.
-#include "common/cpu.hpp"
-#include "common/simd.hpp"
+#include "cpu/threads.hpp"
+#include "cpu/simd.hpp"
 #include "tvl1/params.hpp"
 
 namespace cv::xflow::tvl1 {

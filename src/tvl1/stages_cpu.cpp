@@ -3,7 +3,7 @@
 
 #include "tvl1/stages.hpp"
 
-#include "common/profile.hpp"
+#include "profile/profile.hpp"
 
 #include "tvl1/iterate.simd.hpp"
 

@@ -3,9 +3,9 @@
 
 #include "opencv2/xflow/tvl1.hpp"
 
-#include "common/dense_flow_base.hpp"
+#include "driver/dense_flow_base.hpp"
 #include "tvl1/stages.hpp"
-#include "warping/driver.hpp"
+#include "warping/schedule.hpp"
 
 #include <tuple>
 #include <utility>

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 // Median filters by comparison networks. Each row's five values are sorted once and used by five outputs;
 // two outputs, one below the other, share the merge of their four common rows.
-#include "common/simd.hpp"
+#include "cpu/simd.hpp"
 #include "warping/params.hpp"
 
 namespace cv::xflow::warping {

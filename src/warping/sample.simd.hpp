@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 // Blurring, resizing and warping. Images must have their border filled.
-#include "common/simd.hpp"
+#include "cpu/simd.hpp"
 #include "warping/params.hpp"
 
 namespace cv::xflow::warping {

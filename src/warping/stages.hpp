@@ -6,8 +6,8 @@
 // A Field is an image (one channel), a flow (two), or the data terms (four): the gradient g, rho such that
 // the residual is rho + g.flow, and 1 / (|g|^2 + softening).
 
-#include "common/cpu.hpp"
-#include "common/plane.hpp"
+#include "cpu/threads.hpp"
+#include "cpu/plane.hpp"
 #include "ocl/device.hpp"
 #include "warping/params.hpp"
 

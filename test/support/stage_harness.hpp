@@ -5,8 +5,8 @@
 // Runs one test body against every SIMD width and against the kernels. A rig moves the body's Mats to and
 // from the layout of its backend.
 
-#include "common/cpu.hpp"
-#include "common/plane.hpp"
+#include "cpu/threads.hpp"
+#include "cpu/plane.hpp"
 #include "ocl/device.hpp"
 #include "support/checks.hpp"
 #include "support/environment.hpp"

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "precomp.hpp"
 
-#include "common/range.hpp"
+#include "frames/range.hpp"
 
-#include "common/cpu.hpp"
+#include "cpu/threads.hpp"
 
 #include <mutex>
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
-#ifndef OPENCV_XFLOW_COMMON_CONFIGURABLE_HPP
-#define OPENCV_XFLOW_COMMON_CONFIGURABLE_HPP
+#ifndef OPENCV_XFLOW_SETTINGS_CONFIGURABLE_HPP
+#define OPENCV_XFLOW_SETTINGS_CONFIGURABLE_HPP
 
-#include "common/settings.hpp"
+#include "settings/settings.hpp"
 #include "opencv2/xflow/backend.hpp"
 
 #include <mutex>

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0
-#ifndef OPENCV_XFLOW_COMMON_FLOW_DRIVER_HPP
-#define OPENCV_XFLOW_COMMON_FLOW_DRIVER_HPP
+#ifndef OPENCV_XFLOW_DRIVER_DRIVER_HPP
+#define OPENCV_XFLOW_DRIVER_DRIVER_HPP
 
 // Everything about a dense flow call but the method itself: checks, backend, conversion, and video.
 
-#include "common/backend_choice.hpp"
-#include "common/frame_pair.hpp"
+#include "backend/choice.hpp"
+#include "frames/image_params.hpp"
 
 namespace cv::xflow {
 

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0
-#ifndef OPENCV_XFLOW_COMMON_FRAME_PAIR_HPP
-#define OPENCV_XFLOW_COMMON_FRAME_PAIR_HPP
+#ifndef OPENCV_XFLOW_FRAMES_IMAGE_PARAMS_HPP
+#define OPENCV_XFLOW_FRAMES_IMAGE_PARAMS_HPP
 
 // What algorithms on two frames share: converting a pair, and carrying a video's last frame to the next call.
 
-#include "common/settings.hpp"
-#include "common/sides.hpp"
+#include "settings/settings.hpp"
+#include "backend/backends.hpp"
 #include "opencv2/xflow/backend.hpp"
 
 #include <functional>

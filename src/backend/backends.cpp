@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "precomp.hpp"
 
-#include "common/sides.hpp"
+#include "backend/backends.hpp"
 
-#include "common/transfer.hpp"
+#include "backend/transfer.hpp"
 
 #include <utility>
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
-#ifndef OPENCV_XFLOW_COMMON_PLANE_HPP
-#define OPENCV_XFLOW_COMMON_PLANE_HPP
+#ifndef OPENCV_XFLOW_CPU_PLANE_HPP
+#define OPENCV_XFLOW_CPU_PLANE_HPP
 
 #include "opencv2/core.hpp"
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
-#ifndef OPENCV_XFLOW_COMMON_PING_PONG_HPP
-#define OPENCV_XFLOW_COMMON_PING_PONG_HPP
+#ifndef OPENCV_XFLOW_DRIVER_PING_PONG_HPP
+#define OPENCV_XFLOW_DRIVER_PING_PONG_HPP
 
 namespace cv::xflow {
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "precomp.hpp"
 
-#include "common/profile.hpp"
+#include "profile/profile.hpp"
 
 #include <atomic>
 #include <cstdio>

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
-#ifndef OPENCV_XFLOW_COMMON_PROFILE_HPP
-#define OPENCV_XFLOW_COMMON_PROFILE_HPP
+#ifndef OPENCV_XFLOW_PROFILE_PROFILE_HPP
+#define OPENCV_XFLOW_PROFILE_PROFILE_HPP
 
 // Per-stage timings, gathered when OPENCV_XFLOW_PROFILE=1 and printed to standard error at exit.
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "precomp.hpp"
 
-#include "common/frame_pair.hpp"
+#include "frames/image_params.hpp"
 
 namespace cv::xflow {
 

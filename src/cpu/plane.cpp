@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "precomp.hpp"
 
-#include "common/plane.hpp"
+#include "cpu/plane.hpp"
 
 #include <cstring>
 

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: Apache-2.0
-#ifndef OPENCV_XFLOW_COMMON_SIDES_HPP
-#define OPENCV_XFLOW_COMMON_SIDES_HPP
+#ifndef OPENCV_XFLOW_BACKEND_BACKENDS_HPP
+#define OPENCV_XFLOW_BACKEND_BACKENDS_HPP
 
 // Getting arguments to where an algorithm runs, and results back. HostSide and DeviceSide have the same
 // members, so that one template drives either. Each argument has its own `staging` image, kept between calls.
 
-#include "common/cpu.hpp"
-#include "common/grey.hpp"
+#include "cpu/threads.hpp"
+#include "frames/grey.hpp"
 
 namespace cv::xflow {
 

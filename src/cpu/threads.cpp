@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "precomp.hpp"
 
-#include "common/cpu.hpp"
+#include "cpu/threads.hpp"
 
-#include "common/profile.hpp"
+#include "profile/profile.hpp"
 
 namespace cv::xflow {
 namespace {

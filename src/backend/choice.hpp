@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
-#ifndef OPENCV_XFLOW_COMMON_BACKEND_CHOICE_HPP
-#define OPENCV_XFLOW_COMMON_BACKEND_CHOICE_HPP
+#ifndef OPENCV_XFLOW_BACKEND_CHOICE_HPP
+#define OPENCV_XFLOW_BACKEND_CHOICE_HPP
 
-#include "common/sides.hpp"
+#include "backend/backends.hpp"
 #include "opencv2/xflow/backend.hpp"
 
 #include <memory>

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
-#ifndef OPENCV_XFLOW_COMMON_RANGE_HPP
-#define OPENCV_XFLOW_COMMON_RANGE_HPP
+#ifndef OPENCV_XFLOW_FRAMES_RANGE_HPP
+#define OPENCV_XFLOW_FRAMES_RANGE_HPP
 
 // The range of a frame's values, less its defects. It takes in
 // - the median of every 3x3 block, so a small bright object counts and a cluster of four hot pixels does not;

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
-#ifndef OPENCV_XFLOW_COMMON_GREY_HPP
-#define OPENCV_XFLOW_COMMON_GREY_HPP
+#ifndef OPENCV_XFLOW_FRAMES_GREY_HPP
+#define OPENCV_XFLOW_FRAMES_GREY_HPP
 
 // From any ordinary image to what the algorithms read: CV_8UC1, or finite CV_32FC1 with white at 255.
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "precomp.hpp"
 
-#include "warping/driver.hpp"
+#include "warping/schedule.hpp"
 
 namespace cv::xflow::warping {
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "precomp.hpp"
 
-#include "common/backend_choice.hpp"
+#include "backend/choice.hpp"
 
 #include "opencv2/core/ocl.hpp"
 #include "opencv2/core/utils/logger.hpp"

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "precomp.hpp"
 
-#include "common/flow_driver.hpp"
+#include "driver/driver.hpp"
 
 namespace cv::xflow {
 namespace {

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
-#ifndef OPENCV_XFLOW_COMMON_DENSE_FLOW_BASE_HPP
-#define OPENCV_XFLOW_COMMON_DENSE_FLOW_BASE_HPP
+#ifndef OPENCV_XFLOW_DRIVER_DENSE_FLOW_BASE_HPP
+#define OPENCV_XFLOW_DRIVER_DENSE_FLOW_BASE_HPP
 
-#include "common/configurable.hpp"
-#include "common/flow_driver.hpp"
+#include "settings/configurable.hpp"
+#include "driver/driver.hpp"
 #include "opencv2/xflow/dense_flow.hpp"
 
 namespace cv::xflow {

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "precomp.hpp"
 
-#include "common/grey.hpp"
+#include "frames/grey.hpp"
 
-#include "common/cpu.hpp"
-#include "common/profile.hpp"
-#include "common/range.hpp"
+#include "cpu/threads.hpp"
+#include "profile/profile.hpp"
+#include "frames/range.hpp"
 #include "opencv2/imgproc.hpp"
 
 namespace cv::xflow {

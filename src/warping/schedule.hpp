@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
-#ifndef OPENCV_XFLOW_WARPING_DRIVER_HPP
-#define OPENCV_XFLOW_WARPING_DRIVER_HPP
+#ifndef OPENCV_XFLOW_WARPING_SCHEDULE_HPP
+#define OPENCV_XFLOW_WARPING_SCHEDULE_HPP
 
-#include "common/flow_driver.hpp"
-#include "common/ping_pong.hpp"
+#include "driver/driver.hpp"
+#include "driver/ping_pong.hpp"
 #include "warping/params.hpp"
 
 namespace cv::xflow::warping {

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0
-#ifndef OPENCV_XFLOW_COMMON_SIMD_HPP
-#define OPENCV_XFLOW_COMMON_SIMD_HPP
+#ifndef OPENCV_XFLOW_CPU_SIMD_HPP
+#define OPENCV_XFLOW_CPU_SIMD_HPP
 
 // Universal intrinsics as the *.simd.hpp files use them. Everything here is local to the including file,
 // because each of those is compiled once for every instruction set.
 
-#include "common/plane.hpp"
+#include "cpu/plane.hpp"
 #include "opencv2/core/hal/intrin.hpp"
 
 // For loops over arrays of registers, which are only registers once every index is a constant.

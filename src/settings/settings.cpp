@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "precomp.hpp"
 
-#include "common/settings.hpp"
+#include "settings/settings.hpp"
 
 namespace cv::xflow {
 namespace {

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
-#ifndef OPENCV_XFLOW_COMMON_SETTINGS_HPP
-#define OPENCV_XFLOW_COMMON_SETTINGS_HPP
+#ifndef OPENCV_XFLOW_SETTINGS_SETTINGS_HPP
+#define OPENCV_XFLOW_SETTINGS_SETTINGS_HPP
 
 // An algorithm lists its settings once; checking, writing and reading all follow from that list.
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
-#ifndef OPENCV_XFLOW_COMMON_CPU_HPP
-#define OPENCV_XFLOW_COMMON_CPU_HPP
+#ifndef OPENCV_XFLOW_CPU_THREADS_HPP
+#define OPENCV_XFLOW_CPU_THREADS_HPP
 
 // How a CPU stage runs: in which instruction set, and on how many threads.
 

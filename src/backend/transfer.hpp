@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
-#ifndef OPENCV_XFLOW_COMMON_TRANSFER_HPP
-#define OPENCV_XFLOW_COMMON_TRANSFER_HPP
+#ifndef OPENCV_XFLOW_BACKEND_TRANSFER_HPP
+#define OPENCV_XFLOW_BACKEND_TRANSFER_HPP
 
 // The CPU's way to and from a UMat. getMat() will not do: even a view for reading is copied back to the
 // device by its destructor, where a failure ends the process. These copy instead, and so throw.
