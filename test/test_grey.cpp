@@ -7,24 +7,17 @@
 namespace opencv_test {
 namespace {
 
-HostGrey greyOf(CpuRig& /*rig*/)
-{
-    return {};
-}
-
-DeviceGrey greyOf(OpenCLRig& rig)
-{
-    return DeviceGrey(rig.device);
-}
-
 //! `frame` converted by its measured range.
 template <typename Rig>
 Mat1f convert(Rig& rig, const Mat& frame, const Mat& other, RangeUse use)
 {
-    auto grey = greyOf(rig);
-    grey.measure(0, rig.image(frame));
-    grey.measure(1, rig.image(other));
-    return rig.fetch(grey.convert(0, rig.image(frame), InputRange(), use)).clone();
+    using Image = decltype(rig.image(frame));
+    std::conditional_t<std::is_same_v<Image, Mat>, CpuBackend, OpenCLBackend> backend;
+    GreyBuffers<Image> buffers[2];
+    const Image images[] = {rig.image(frame), rig.image(other)};
+    for (int i = 0; i < 2; i++)
+        measureRange(backend, images[i], buffers[i]);
+    return rig.fetch(toGrey(backend, images[0], InputRange(), use, buffers[1].extremes, buffers[0])).clone();
 }
 
 STAGE_TEST(Grey, MeasuredRange)

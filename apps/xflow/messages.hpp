@@ -23,13 +23,24 @@ std::string causeOf(const std::exception& error);
 
 std::string quote(const std::string& text);
 
-//! "a, b or c", from the `name` of each item.
+inline std::string nameOf(const std::string& name)
+{
+    return name;
+}
+
+template <typename Item>
+std::string nameOf(const Item& item)
+{
+    return item.name;
+}
+
+//! "a, b or c", from names or from items that have a `name`.
 template <typename Item>
 std::string listNames(const std::vector<Item>& items)
 {
     std::string list;
     for (size_t i = 0; i < items.size(); i++)
-        list.append(i == 0 ? "" : i + 1 < items.size() ? ", " : " or ").append(items[i].name);
+        list.append(i == 0 ? "" : i + 1 < items.size() ? ", " : " or ").append(nameOf(items[i]));
     return list;
 }
 
@@ -38,7 +49,7 @@ template <typename Item>
 const Item& choose(const std::vector<Item>& items, const std::string& name, const char* kind)
 {
     for (const Item& item : items)
-        if (name == item.name)
+        if (name == nameOf(item))
             return item;
     throw UsageError(std::string("unknown ") + kind + " " + quote(name) + "; use " + listNames(items));
 }

@@ -11,55 +11,14 @@ namespace app {
 namespace {
 
 using cv::xflow::DenseFlow;
-using cv::xflow::DISFlow;
-using cv::xflow::HornSchunckFlow;
+using cv::xflow::DenseFlowMethod;
 using cv::xflow::PDSceneFlow;
-using cv::xflow::TVL1Flow;
 
 struct Preset
 {
     const char* name;
     int value;
 };
-
-struct Method
-{
-    const char* name;
-    cv::Ptr<DenseFlow> (*create)(int preset);
-    const char* defaultPreset;
-    std::vector<Preset> presets;
-};
-
-template <typename Class>
-cv::Ptr<DenseFlow> create(int preset)
-{
-    return Class::create(preset);
-}
-
-//! The first is the default.
-const std::vector<Method>& methods()
-{
-    static const std::vector<Method> table = {
-        {"dis",
-         create<DISFlow>,
-         "fast",
-         {{"ultrafast", DISFlow::PRESET_ULTRAFAST},
-          {"fast", DISFlow::PRESET_FAST},
-          {"medium", DISFlow::PRESET_MEDIUM},
-          {"best", DISFlow::PRESET_BEST}}},
-        {"tvl1",
-         create<TVL1Flow>,
-         "default",
-         {{"default", TVL1Flow::PRESET_DEFAULT},
-          {"classic", TVL1Flow::PRESET_CLASSIC},
-          {"denseflow", TVL1Flow::PRESET_DENSEFLOW}}},
-        {"hs",
-         create<HornSchunckFlow>,
-         "default",
-         {{"default", HornSchunckFlow::PRESET_DEFAULT}, {"classic", HornSchunckFlow::PRESET_CLASSIC}}},
-    };
-    return table;
-}
 
 //! The first is the default.
 std::vector<Preset> scenePresets()
@@ -101,11 +60,12 @@ double parseDepthScale(const std::string& text)
 
 Options methodOptions()
 {
+    const std::vector<DenseFlowMethod> methods = cv::xflow::listDenseFlowMethods();
     std::string presets;
-    for (const Method& method : methods())
-        presets += cv::format("%sfor %s: %s (default: %s)", presets.empty() ? "" : "; ", method.name,
-                              listNames(method.presets).c_str(), method.defaultPreset);
-    return {{"--method", "NAME", listNames(methods()) + " (default: " + methods().front().name + ")"},
+    for (const DenseFlowMethod& method : methods)
+        presets += cv::format("%sfor %s: %s (default: %s)", presets.empty() ? "" : "; ", method.name.c_str(),
+                              listNames(method.presets).c_str(), method.defaultPreset.c_str());
+    return {{"--method", "NAME", listNames(methods) + " (default: " + methods.front().name + ")"},
             {"--preset", "NAME", presets},
             {"--set", "NAME=VALUE", "change one of the preset's settings, such as patchSize=12; repeatable",
              "", true}};
@@ -113,30 +73,18 @@ Options methodOptions()
 
 cv::Ptr<DenseFlow> createMethod(const Arguments& arguments)
 {
-    const Method& method = choose(methods(), arguments.get("--method", methods().front().name), "method");
-    const Preset& preset = choose(method.presets, arguments.get("--preset", method.defaultPreset), "preset");
-    cv::Ptr<DenseFlow> algorithm = method.create(preset.value);
+    const std::vector<DenseFlowMethod> methods = cv::xflow::listDenseFlowMethods();
+    const DenseFlowMethod& method =
+        choose(methods, arguments.get("--method", methods.front().name), "method");
+    cv::Ptr<DenseFlow> algorithm = cv::xflow::createDenseFlow(
+        method.name, choose(method.presets, arguments.get("--preset", method.defaultPreset), "preset"));
     applySettings(*algorithm, arguments.all("--set"));
     return algorithm;
 }
 
 FrameCheck checkMethod(const Arguments& arguments)
 {
-    const cv::Ptr<DenseFlow> method = createMethod(arguments);
-    try
-    {
-        // Only a call checks the settings against each other.
-        const cv::Mat1b pixel(1, 1, uchar{0});
-        cv::Mat flow;
-        method->setBackend(cv::xflow::BACKEND_CPU);
-        method->calc(pixel, pixel, flow);
-    }
-    catch (const cv::Exception& error)
-    {
-        throw UsageError(causeOf(error));
-    }
-
-    const cv::Vec2d range = method->getInputRange();
+    const cv::Vec2d range = createMethod(arguments)->getInputRange();
     const bool takesUnitFloats = arguments.get("--method") == "tvl1" &&
                                  arguments.get("--preset", "default") != "default" && range[0] == range[1];
     return [takesUnitFloats](const cv::Mat& frame) {

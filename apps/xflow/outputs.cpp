@@ -7,9 +7,7 @@
 #include <opencv2/imgcodecs.hpp>
 #include <opencv2/xflow.hpp>
 
-#include <cerrno>
-#include <fstream>
-#include <random>
+#include <filesystem>
 
 namespace app {
 namespace {
@@ -20,29 +18,6 @@ template <typename Error = std::runtime_error>
 [[noreturn]] void refuse(const std::string& path, const std::string& cause)
 {
     throw Error("cannot write " + quote(path) + ": " + cause);
-}
-
-void checkStream(const std::ofstream& stream, const std::string& path)
-{
-    if (!stream)
-        refuse(path, std::generic_category().message(errno));
-}
-
-fs::path resolveLinks(const std::string& path)
-{
-    std::error_code error, ignored;
-    fs::path target = fs::weakly_canonical(fs::absolute(path), error);
-    // That stops at a link to a file that does not exist yet.
-    constexpr int mostLinks = 40;
-    for (int links = 0; !error && fs::is_symlink(target, ignored); links++)
-    {
-        if (links == mostLinks)
-            refuse(path, std::generic_category().message(ELOOP));
-        target = fs::weakly_canonical(target.parent_path() / fs::read_symlink(target), error);
-    }
-    if (error)
-        refuse(path, error.message());
-    return target;
 }
 
 template <typename Error>
@@ -84,38 +59,19 @@ std::vector<uchar> pictureBytes(const std::string& path, cv::InputArray picture)
 
 Outputs::Outputs(std::vector<std::string> inputs) : inputs_(std::move(inputs)) {}
 
-Outputs::~Outputs()
-{
-    std::error_code ignored;
-    for (const auto& entry : files_)
-        fs::remove(entry.second.temporary, ignored);
-}
-
 void Outputs::declare(const std::string& path)
 {
-    std::error_code error, ignored;
-    if (const fs::file_status status = fs::status(path, ignored);
-        fs::exists(status) && !fs::is_regular_file(status))
-        refuse(path, fs::is_directory(status) ? "it is a folder" : "it is not a regular file");
-    const fs::path target = resolveLinks(path);
+    cv::xflow::PendingFile trial(path);
+    std::error_code ignored;
     for (const std::string& input : inputs_)
-        if (fs::equivalent(input, target, ignored))
+        if (fs::equivalent(input, trial.targetPath(), ignored))
             refuse<UsageError>(path, "it is also an input");
     for (const auto& entry : files_)
-        if (entry.second.target == target)
+        if (entry.second.targetPath() == trial.targetPath())
             refuse<UsageError>(path, "it is named for two outputs");
-
-    if (fs::exists(target, error))
-        checkStream(std::ofstream(target, std::ios::app), path); // Renaming would get round write protection.
-    if (error)
-        refuse(path, error.message());
-
-    std::random_device random;
-    const fs::path temporary = target.parent_path() / cv::format(".xflow-%08x%08x.tmp", random(), random());
-    files_[path] = {target, temporary};
     // Only a trial shows that the folder takes files. It goes again, so that an interrupt leaves nothing.
-    stage(path, {});
-    fs::remove(temporary, ignored);
+    trial.write("", 0);
+    files_.try_emplace(path, path);
 }
 
 void Outputs::declareFlow(const std::string& path, int channels)
@@ -136,15 +92,7 @@ void Outputs::declarePicture(const std::string& path, int channels)
 
 void Outputs::stage(const std::string& path, const std::vector<uchar>& bytes)
 {
-    const File& file = files_.at(path);
-    std::ofstream stream(file.temporary, std::ios::binary);
-    checkStream(stream, path);
-    std::error_code ignored;
-    if (const fs::file_status old = fs::status(file.target, ignored); fs::exists(old))
-        fs::permissions(file.temporary, old.permissions(), ignored);
-    stream.write(reinterpret_cast<const char*>(bytes.data()), static_cast<std::streamsize>(bytes.size()));
-    stream.close();
-    checkStream(stream, path);
+    files_.at(path).write(bytes.data(), bytes.size());
 }
 
 void Outputs::stageFlow(const std::string& path, cv::InputArray flow)
@@ -162,13 +110,8 @@ void Outputs::stagePicture(const std::string& path, cv::InputArray picture)
 
 void Outputs::commit()
 {
-    for (const auto& [path, file] : files_)
-    {
-        std::error_code error;
-        fs::rename(file.temporary, file.target, error);
-        if (error)
-            refuse(path, error.message());
-    }
+    for (auto& entry : files_)
+        entry.second.commit();
     files_.clear();
 }
 

@@ -2,9 +2,8 @@
 #ifndef XFLOW_APP_OUTPUTS_HPP
 #define XFLOW_APP_OUTPUTS_HPP
 
-#include <opencv2/core.hpp>
+#include <opencv2/xflow/pending_file.hpp>
 
-#include <filesystem>
 #include <map>
 #include <string>
 #include <vector>
@@ -21,9 +20,6 @@ class Outputs
 public:
     //! No output may be one of `inputs`.
     explicit Outputs(std::vector<std::string> inputs);
-    ~Outputs();
-    Outputs(const Outputs&) = delete;
-    Outputs& operator=(const Outputs&) = delete;
 
     void declare(const std::string& path);
     void declareFlow(const std::string& path, int channels = 2);
@@ -36,14 +32,8 @@ public:
     void commit();
 
 private:
-    struct File
-    {
-        std::filesystem::path target; //!< With links resolved.
-        std::filesystem::path temporary;
-    };
-
     std::vector<std::string> inputs_;
-    std::map<std::string, File> files_;
+    std::map<std::string, cv::xflow::PendingFile> files_;
 };
 
 } // namespace app

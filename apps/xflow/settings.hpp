@@ -9,10 +9,7 @@
 
 namespace app {
 
-/** Applies each `NAME=VALUE` to any algorithm, or throws UsageError. The last value for a name wins.
-
-The names and their types are those that Algorithm::write gives, and Algorithm::read judges the value.
-*/
+//! Applies each `NAME=VALUE`, of which the last for a name wins. Throws UsageError unless all go together.
 void applySettings(cv::Algorithm& algorithm, const std::vector<std::string>& assignments);
 
 } // namespace app

@@ -14,7 +14,9 @@ Every algorithm has a SIMD, threaded CPU path and an OpenCL path that stays on t
 #include "opencv2/xflow/flow_tools.hpp"
 #include "opencv2/xflow/horn_schunck.hpp"
 #include "opencv2/xflow/matcher.hpp"
+#include "opencv2/xflow/pending_file.hpp"
 #include "opencv2/xflow/scene_flow.hpp"
+#include "opencv2/xflow/settings.hpp"
 #include "opencv2/xflow/surf.hpp"
 #include "opencv2/xflow/tvl1.hpp"
 

@@ -9,7 +9,7 @@
 
 namespace cv::xflow {
 
-Mat HostSide::input(InputArray array, Mat& staging)
+Mat CpuBackend::input(InputArray array, Mat& staging)
 {
     if (array.empty() || array.depth() != CV_64F)
         return fetchPixels(array, staging);
@@ -17,16 +17,18 @@ Mat HostSide::input(InputArray array, Mat& staging)
     return staging;
 }
 
-void HostSide::copyInput(InputArray array, Mat& staging)
+void CpuBackend::copyInput(InputArray array, Mat& staging)
 {
     if (array.depth() == CV_64F)
         fetchPixels(array).convertTo(staging, CV_32F);
     else
-        array.copyTo(staging);
+        fetchPixels(array, staging).copyTo(staging);
 }
 
-Mat HostSide::output(OutputArray array, Size size, int type, Mat& staging)
+Mat CpuBackend::output(OutputArray array, Size size, int type, Mat& staging)
 {
+    if (!array.needed())
+        return {};
     array.create(size, type);
     if (!needsTransfer(array))
         return array.getMat();
@@ -34,12 +36,13 @@ Mat HostSide::output(OutputArray array, Size size, int type, Mat& staging)
     return staging;
 }
 
-void HostSide::deliver(const Mat& written, OutputArray array)
+void CpuBackend::deliver(const Mat& written, OutputArray array)
 {
-    storePixels(written, array);
+    if (array.needed())
+        storePixels(written, array);
 }
 
-UMat DeviceSide::inPlace(InputArray array)
+UMat OpenCLBackend::inPlace(InputArray array)
 {
     if (!array.isUMat() || array.depth() == CV_64F)
         return {};
@@ -50,7 +53,7 @@ UMat DeviceSide::inPlace(InputArray array)
     return image;
 }
 
-UMat DeviceSide::input(InputArray array, UMat& staging)
+UMat OpenCLBackend::input(InputArray array, UMat& staging)
 {
     UMat image = inPlace(array);
     if (!image.empty() || array.empty())
@@ -59,8 +62,10 @@ UMat DeviceSide::input(InputArray array, UMat& staging)
     return staging;
 }
 
-void DeviceSide::copyInput(InputArray array, UMat& staging)
+void OpenCLBackend::copyInput(InputArray array, UMat& staging)
 {
+    if (array.empty())
+        return staging.release();
     const UMat image = inPlace(array);
     if (!image.empty())
     {
@@ -69,13 +74,15 @@ void DeviceSide::copyInput(InputArray array, UMat& staging)
         return;
     }
     Mat narrowed;
-    const Mat pixels = HostSide::input(array, narrowed);
+    const Mat pixels = CpuBackend::input(array, narrowed);
     device.create(staging, pixels.size(), pixels.type());
     device.upload(pixels, staging);
 }
 
-UMat DeviceSide::output(OutputArray array, Size size, int type, UMat& staging)
+UMat OpenCLBackend::output(OutputArray array, Size size, int type, UMat& staging)
 {
+    if (!array.needed())
+        return {};
     array.create(size, type);
     UMat image = inPlace(array);
     if (!image.empty())
@@ -84,9 +91,9 @@ UMat DeviceSide::output(OutputArray array, Size size, int type, UMat& staging)
     return staging;
 }
 
-void DeviceSide::deliver(const UMat& written, OutputArray array)
+void OpenCLBackend::deliver(const UMat& written, OutputArray array)
 {
-    if (array.isUMat() && array.getUMat().u == written.u)
+    if (!array.needed() || (array.isUMat() && array.getUMat().u == written.u))
         return;
     if (needsTransfer(array))
         storePixels(toHost(written), array);
@@ -94,14 +101,15 @@ void DeviceSide::deliver(const UMat& written, OutputArray array)
         device.download(written, array.getMat());
 }
 
-Mat DeviceSide::toHost(const UMat& image)
+Mat OpenCLBackend::toHost(const UMat& image)
 {
     Mat pixels(image.size(), image.type());
-    device.download(image, pixels);
+    if (!image.empty())
+        device.download(image, pixels);
     return pixels;
 }
 
-void DeviceSide::settle()
+void OpenCLBackend::endCall()
 {
     if (std::exchange(usesBorrowedMemory, false))
         device.finish();

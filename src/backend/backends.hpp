@@ -2,48 +2,54 @@
 #ifndef OPENCV_XFLOW_BACKEND_BACKENDS_HPP
 #define OPENCV_XFLOW_BACKEND_BACKENDS_HPP
 
-// Getting arguments to where an algorithm runs, and results back. HostSide and DeviceSide have the same
-// members, so that one template drives either. Each argument has its own `staging` image, kept between calls.
+// The two places where an algorithm runs. They have the same members, so that one template drives either.
+// They bring arguments to where the stages can reach them, through `staging` images that the caller keeps.
 
 #include "cpu/threads.hpp"
-#include "frames/grey.hpp"
+#include "ocl/device.hpp"
 
 namespace cv::xflow {
 
-class HostSide
+class CpuBackend
 {
 public:
     using Image = Mat;
+    //! An algorithm's stages for this backend. They are made from hardware().
+    template <typename CpuStages, typename OpenCLStages>
+    using Stages = CpuStages;
 
-    //! The argument's pixels, with doubles narrowed to floats.
+    static Isa hardware() { return availableIsas().back(); }
+    static void create(Mat& image, Size size, int type) { image.create(size, type); }
+    //! The argument's pixels, in place if possible, with doubles narrowed to floats.
     static Mat input(InputArray array, Mat& staging);
-    //! input(), always in `staging`.
+    //! input(), always as a copy in `staging`.
     static void copyInput(InputArray array, Mat& staging);
-    //! Creates the output and returns where to write it.
+    //! Creates the output and returns where to write it. That is empty if the output is not wanted.
     static Mat output(OutputArray array, Size size, int type, Mat& staging);
     //! Hands over what was written to the image that output() returned.
     static void deliver(const Mat& written, OutputArray array);
-    static Mat toHost(const Mat& image) { return image; }
-
-    HostGrey grey;
+    static void endCall() {}
 };
 
-class DeviceSide
+class OpenCLBackend
 {
 public:
     using Image = UMat;
+    template <typename CpuStages, typename OpenCLStages>
+    using Stages = OpenCLStages;
 
+    Device& hardware() { return device; }
+    void create(UMat& image, Size size, int type) const { device.create(image, size, type); }
     UMat input(InputArray array, UMat& staging);
     void copyInput(InputArray array, UMat& staging);
     UMat output(OutputArray array, Size size, int type, UMat& staging);
     void deliver(const UMat& written, OutputArray array);
     Mat toHost(const UMat& image);
 
-    //! Ends a call: waits if a kernel may still be using a UMat that borrows a Mat's memory.
-    void settle();
+    //! Waits if a kernel may still be using a UMat that borrows a Mat's memory.
+    void endCall();
 
     Device device;
-    DeviceGrey grey{device};
 
 private:
     //! The argument as a UMat that kernels can use in place, or an empty one.
@@ -51,22 +57,6 @@ private:
 
     bool usesBorrowedMemory = false;
 };
-
-//! An algorithm's stages for a side.
-template <typename CpuStages, typename OpenCLStages>
-CpuStages stagesFor(HostSide& /*side*/)
-{
-    return CpuStages(availableIsas().back());
-}
-
-template <typename CpuStages, typename OpenCLStages>
-OpenCLStages stagesFor(DeviceSide& side)
-{
-    return OpenCLStages(side.device);
-}
-
-template <typename Side, typename CpuStages, typename OpenCLStages>
-using StagesOf = std::conditional_t<std::is_same_v<Side, HostSide>, CpuStages, OpenCLStages>;
 
 //! Throws unless `array` can be made into an image of this size and type.
 void checkOutput(OutputArray array, const char* name, Size size, int type);

@@ -1,55 +1,55 @@
 // SPDX-License-Identifier: Apache-2.0
+
 #ifndef OPENCV_XFLOW_BACKEND_CHOICE_HPP
 #define OPENCV_XFLOW_BACKEND_CHOICE_HPP
 
 #include "backend/backends.hpp"
-#include "opencv2/xflow/backend.hpp"
+#include "ocl/process.hpp"
+#include "ocl/self_check.hpp"
 
+#include <atomic>
 #include <memory>
 
 namespace cv::xflow {
 
-//! Whether a call with this setting should try the device.
-bool wantsDevice(int backend, bool hasUMat);
+/** Runs `job` if this setting asks for the device, and returns whether it ran to its end.
 
-//! Warns that a call is going on on the CPU.
-void logFallback(const Exception& reason);
+Under BACKEND_AUTO a DeviceError is logged unless `hasLogged`, and the caller goes on with the CPU.
+*/
+bool tryOnDevice(int backend, bool hasUMat, std::atomic<bool>& hasLogged, const std::function<void()>& job);
 
-/** An algorithm's working state on each side, made when first needed, and the choice between them.
+/** An algorithm's working memory on each backend, made when first needed, and the choice between them.
 
-`Workspace<HostSide>` and `Workspace<DeviceSide>` each have a member `side`.
+`Workspace<CpuBackend>` and `Workspace<OpenCLBackend>` each have a member `backend`.
 */
 template <template <typename> class Workspace>
 class BackendChoice
 {
 public:
-    //! Calls `job(workspace)` on the side that `backend` asks for. Arguments must have been checked.
-    template <typename Job>
-    void run(int backend, bool hasUMat, const Job& job)
+    /** Calls `job(workspace)` where `backend` asks. A new workspace is made from `arguments`.
+
+    The job has the only pointer while it runs, so a failure frees the workspace with its half-made buffers.
+    */
+    template <typename Job, typename... Arguments>
+    void run(int backend, bool hasUMat, const Job& job, const Arguments&... arguments)
     {
-        if (wantsDevice(backend, hasUMat))
+        const bool ranOnDevice = tryOnDevice(backend, hasUMat, hasLogged, [&] {
+            auto work = std::move(onDevice);
+            if (work && work->backend.device.isCurrent())
+                work->backend.device.followQueue();
+            else
+                work.reset(new Workspace<OpenCLBackend>(arguments...), releaseUnlessGone);
+            job(work);
+            work->backend.endCall();
+            onDevice = std::move(work);
+        });
+        if (!ranOnDevice)
         {
-            try
-            {
-                runOnDevice(job);
-                last = BACKEND_OPENCL;
-                return;
-            }
-            catch (const Exception& error)
-            {
-                // Half-made buffers are of no use, and memory may be what the device lacks.
-                onDevice.reset();
-                if (backend == BACKEND_OPENCL)
-                    throw;
-                if (!hasLogged)
-                    logFallback(error);
-                hasLogged = true;
-            }
+            auto work = onHost ? std::move(onHost) : std::make_shared<Workspace<CpuBackend>>(arguments...);
+            job(work);
+            onHost = std::move(work);
         }
-        if (!onHost)
-            onHost = std::make_shared<Workspace<HostSide>>();
-        job(onHost);
-        last = BACKEND_CPU;
+        last = ranOnDevice ? BACKEND_OPENCL : BACKEND_CPU;
     }
 
     void release()
@@ -61,22 +61,17 @@ public:
     Backend lastBackend() const { return last; }
 
 private:
-    template <typename Job>
-    void runOnDevice(const Job& job)
+    static void releaseUnlessGone(const Workspace<OpenCLBackend>* work)
     {
-        if (onDevice && onDevice->side.device.isCurrent())
-            onDevice->side.device.followQueue();
-        else
-            onDevice = std::make_shared<Workspace<DeviceSide>>();
-        job(onDevice);
-        onDevice->side.settle();
+        if (!isOpenCLGone())
+            delete work;
     }
 
-    // Shared, so that a video's last frame can outlive the choice of the workspace that holds it.
-    std::shared_ptr<Workspace<HostSide>> onHost;
-    std::shared_ptr<Workspace<DeviceSide>> onDevice;
+    // Shared, so that a video's last frame can outlive a failure in the workspace that holds it.
+    std::shared_ptr<Workspace<CpuBackend>> onHost;
+    std::shared_ptr<Workspace<OpenCLBackend>> onDevice;
     Backend last = BACKEND_AUTO;
-    bool hasLogged = false;
+    std::atomic<bool> hasLogged{false};
 };
 
 } // namespace cv::xflow

@@ -3,14 +3,18 @@
 
 #include "backend/transfer.hpp"
 
+#include "ocl/process.hpp"
+
 namespace cv::xflow {
 
 bool needsTransfer(InputArray array)
 {
     const UMatData* data = array.isUMat() ? array.getUMat().u : nullptr;
+    if (data == nullptr || data->handle == nullptr)
+        return false;
+    refuseInheritedOpenCL();
     // The caller's own view keeps a UMat on the host. So does a Mat whose memory the device shares.
-    return data != nullptr && data->handle != nullptr && data->refcount == 0 &&
-           (data->copyOnMap() || !data->tempUMat());
+    return data->refcount == 0 && (data->copyOnMap() || !data->tempUMat());
 }
 
 Mat fetchPixels(InputArray array, Mat& staging)

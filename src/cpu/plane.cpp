@@ -54,7 +54,8 @@ void replicate(Plane<T> plane, Range rows, int border)
 
 void Planes::create(Size newSize, int newCount, int depth, int border)
 {
-    if (newSize == size() && newCount == count() && depth == planes[0].depth() && border == borderWidth)
+    if (!empty() && newSize == size() && newCount == count() && depth == planes[0].depth() &&
+        border == borderWidth)
         return;
     planes.clear();
     const int elementSize = CV_ELEM_SIZE1(depth);

@@ -5,6 +5,12 @@
 
 #include "profile/profile.hpp"
 
+#include <atomic>
+
+#ifndef _WIN32
+#include <pthread.h>
+#endif
+
 namespace cv::xflow {
 namespace {
 
@@ -19,10 +25,34 @@ private:
     static constexpr unsigned FLUSH_RESULTS = 0x8000, FLUSH_OPERANDS = 0x40;
     unsigned saved = _mm_getcsr();
 };
+#elif defined(__aarch64__)
+class DenormalsFlushed
+{
+public:
+    DenormalsFlushed()
+    {
+        asm volatile("mrs %0, fpcr" : "=r"(saved));
+        setControl(saved | FLUSH_TO_ZERO);
+    }
+    ~DenormalsFlushed() { setControl(saved); }
+
+private:
+    static void setControl(uint64 value) { asm volatile("msr fpcr, %0" : : "r"(value) : "memory"); }
+
+    static constexpr uint64 FLUSH_TO_ZERO = 1 << 24;
+    uint64 saved = 0;
+};
 #else
 struct DenormalsFlushed
 {
 };
+#endif
+
+// A thread pool's workers do not survive fork(), and some pools wait for them for ever.
+std::atomic<bool> hasUsedPool{false}, isPoolLost{false};
+#ifndef _WIN32
+[[maybe_unused]] const int IS_WATCHING =
+    pthread_atfork(nullptr, nullptr, [] { isPoolLost = hasUsedPool.load(); });
 #endif
 
 } // namespace
@@ -43,16 +73,16 @@ std::vector<Isa> availableIsas()
 
 void parallelStripes(int count, int grain, const std::function<void(Range)>& body)
 {
-    const int stripes = std::max(1, std::min(getNumThreads(), count / grain));
+    const int stripes = std::max(1, std::min(isPoolLost ? 1 : getNumThreads(), count / grain));
     const auto boundary = [&](int stripe) { return static_cast<int>(int64(count) * stripe / stripes); };
     const auto run = [&](const Range& range) {
         [[maybe_unused]] const DenormalsFlushed flushed;
         body(Range(boundary(range.start), boundary(range.end)));
     };
     if (stripes == 1)
-        run(Range(0, 1));
-    else
-        parallel_for_(Range(0, stripes), run);
+        return run(Range(0, 1));
+    hasUsedPool = true;
+    parallel_for_(Range(0, stripes), run);
 }
 
 void runStage(const char* name, Size size, int cycles, const std::function<void(Range)>& body)

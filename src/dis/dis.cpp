@@ -3,9 +3,9 @@
 
 #include "opencv2/xflow/dis.hpp"
 
-#include "driver/dense_flow_base.hpp"
 #include "dis/schedule.hpp"
-#include "dis/stages.hpp"
+
+#include <tuple>
 
 namespace cv::xflow {
 namespace dis {
@@ -60,6 +60,25 @@ Settings Params::settings()
                                {"useConsistencyCheck", &useConsistencyCheck}});
 }
 
+void Params::checkCombination() const
+{
+    if (patchStride > patchSize)
+        refuseValue("patchStride", patchStride, format("at most patchSize, which is %d", patchSize));
+}
+
+Params Params::forProbe() const
+{
+    const Params defaults;
+    Params small = *this;
+    small.finestScale = std::min(finestScale, 1);
+    small.patchStride = (patchSize + 1) / 2;
+    small.descentIterations = defaults.descentIterations;
+    small.refinementIterations = std::min(refinementIterations, 2);
+    std::tie(small.alpha, small.delta, small.gamma, small.edgeWeight) =
+        std::tie(defaults.alpha, defaults.delta, defaults.gamma, defaults.edgeWeight);
+    return small;
+}
+
 Range Params::levelsFor(Size frame) const
 {
     const double longSide = std::max(frame.width, frame.height),
@@ -76,8 +95,7 @@ Range Params::levelsFor(Size frame) const
 
 namespace {
 
-class DISFlowImpl final
-    : public DenseFlowBase<DISFlow, dis::Params, dis::Engine, dis::CpuStages, dis::OpenCLStages>
+class DISFlowImpl final : public DenseFlowBase<DISFlowImpl, DISFlow, dis::Params, dis::Engine>
 {
 public:
     using DenseFlowBase::DenseFlowBase;
@@ -98,14 +116,6 @@ public:
     XFLOW_SETTING(bool, UseWideSearch, useWideSearch)
     XFLOW_SETTING(bool, UseEdgeSnapping, useEdgeSnapping)
     XFLOW_SETTING(bool, UseConsistencyCheck, useConsistencyCheck)
-
-private:
-    void checkCombination() const override
-    {
-        if (params.patchStride > params.patchSize)
-            refuseValue("patchStride", params.patchStride,
-                        format("at most patchSize, which is %d", params.patchSize));
-    }
 };
 
 } // namespace

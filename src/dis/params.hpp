@@ -4,7 +4,7 @@
 
 // The constants and geometry that both backends share. doc/dis.md derives the equations.
 
-#include "opencv2/core.hpp"
+#include "ocl/program.hpp"
 
 namespace cv::xflow::dis {
 
@@ -96,12 +96,9 @@ struct SearchPass
     bool penaliseJumps = false;
 };
 
-struct RefineWeights
-{
-    float smoothness, brightness, gradient;
-    //! Smoothness across an edge of g grey levels is divided by 1 + edge * g.
-    float edge;
-};
+//! The weights of the refinement's terms. Smoothness across an edge of g grey levels is divided by 1 + edge *
+//! g.
+XFLOW_KERNEL_STRUCT(RefineWeights, float smoothness, brightness, gradient, edge);
 
 //! Halving rounds up, so that level coordinates scale by exactly 2.
 inline Size levelSize(Size frame, int level)

@@ -2,9 +2,9 @@
 #ifndef OPENCV_XFLOW_DIS_SCHEDULE_HPP
 #define OPENCV_XFLOW_DIS_SCHEDULE_HPP
 
-#include "driver/driver.hpp"
+#include "dis/stages.hpp"
+#include "driver/dense_flow_base.hpp"
 #include "driver/ping_pong.hpp"
-#include "dis/params.hpp"
 
 #include <utility>
 
@@ -30,41 +30,54 @@ struct Params : FlowParams
 
     static Params preset(int preset);
     Settings settings();
+    void checkCombination() const override;
+    Params forProbe() const;
 
     PatchGrid grid() const { return {patchSize, patchStride}; }
     //! The pyramid levels to work on.
     Range levelsFor(Size frame) const;
 };
 
-//! The coarse-to-fine schedule, run by the stages of either backend.
-template <typename Stages>
-class Engine : public FlowEngine<typename Stages::Image>
+/** The coarse-to-fine schedule, run by the stages of either backend.
+
+Direction 0 goes from `frames[0]` to `frames[1]`. Direction 1 goes back, and runs only for the consistency
+check.
+*/
+template <typename Target>
+class Engine
 {
 public:
-    using Image = typename Stages::Image;
+    using Image = typename Target::Image;
+    using Stages = typename Target::template Stages<CpuStages, OpenCLStages>;
+    using Pyramid = typename Stages::Pyramid;
 
-    Engine(const Stages& backendStages, const Params& settings) : stages(backendStages), params(settings) {}
+    Engine(Target& backend, const Params& settings) : stages(backend.hardware()), params(settings) {}
 
-    void prepare(int slot, const Image& grey) override
+    void prepare(const Frame<Image>& grey, Pyramid& pyramid)
     {
-        nearlyDone = NO_SLOT;
-        const Range levels = params.levelsFor(grey.size());
+        hasReverse = false;
+        const Range levels = params.levelsFor(grey.image.size());
         if (params.useAntialiasing)
-            stages.buildAntialiasedPyramid(grey, levels, params.grid(), pyramids[slot]);
+            stages.buildAntialiasedPyramid(grey.image, levels, params.grid(), pyramid);
         else
-            stages.buildPyramid(grey, levels, params.grid(), pyramids[slot]);
+            stages.buildPyramid(grey.image, levels, params.grid(), pyramid);
     }
 
-    void estimate(int slot, const Image& guess, const Image& flow) override
+    void estimate(const Pyramid& from, const Pyramid& to, const Image& guess, const Image& flow)
     {
         const Range levels = params.levelsFor(flow.size());
-        if (std::exchange(nearlyDone, NO_SLOT) != slot || !guess.empty())
+        const bool isReverse =
+            std::exchange(hasReverse, false) && guess.empty() && &from == frames[1] && &to == frames[0];
+        if (!isReverse)
         {
-            descend(slot, levels, guess);
-            nearlyDone = params.useConsistencyCheck && guess.empty() ? 1 - slot : NO_SLOT;
+            frames[0] = &from;
+            frames[1] = &to;
+            descend(levels, guess);
+            hasReverse = params.useConsistencyCheck && guess.empty();
         }
-        finishLevel(slot, levels.start, true);
-        stages.enlarge(flowFrom(slot), levels.start, flow);
+        const int direction = isReverse ? 1 : 0;
+        finishLevel(direction, levels.start, true);
+        stages.enlarge(flows[direction], levels.start, flow);
     }
 
 private:
@@ -72,34 +85,33 @@ private:
     using Level = typename Stages::Level;
 
     //! All but finishLevel() on the finest level, which the opposite direction may never need.
-    void descend(int wanted, Range levels, const Image& guess)
+    void descend(Range levels, const Image& guess)
     {
-        const Range slots = params.useConsistencyCheck ? Range(0, 2) : Range(wanted, wanted + 1);
         for (int level = levels.end - 1; level >= levels.start; level--)
         {
-            search(slots, level, levels, wanted, guess);
-            for (int slot = slots.start; slot < slots.end; slot++)
-                densify(slot, level);
+            search(level, levels, guess);
+            for (int direction = 0; direction < directions(); direction++)
+                densify(direction, level);
             if (params.useConsistencyCheck)
                 reconcile(level);
-            for (int slot = slots.start; level > levels.start && slot < slots.end; slot++)
-                finishLevel(slot, level, false);
+            for (int direction = 0; level > levels.start && direction < directions(); direction++)
+                finishLevel(direction, level, false);
         }
     }
 
-    void search(Range slots, int level, Range levels, int guessedSlot, const Image& guess)
+    void search(int level, Range levels, const Image& guess)
     {
         SearchPass pass = {params.grid(), (params.descentIterations + 1) / 2, params.useMeanNormalization,
                            level, params.useContrastNormalization ? CONTRAST_DAMPING : 0};
-        for (int slot = 0; params.useContrastNormalization && slot < 2; slot++)
-            stages.normalise(image(slot, level), pass.grid, normalised[slot]);
-        const auto searched = [&](int slot) -> const Level& {
-            return params.useContrastNormalization ? normalised[slot] : image(slot, level);
+        for (int direction = 0; params.useContrastNormalization && direction < 2; direction++)
+            stages.normalise(image(direction, level), pass.grid, normalised[direction]);
+        const auto searched = [&](int direction) -> const Level& {
+            return params.useContrastNormalization ? normalised[direction] : image(direction, level);
         };
-        for (int slot = slots.start; slot < slots.end; slot++)
-            stages.searchFromCoarser(searched(slot), searched(1 - slot),
-                                     level == levels.end - 1 ? none : flowFrom(slot),
-                                     slot == guessedSlot ? guess : Image(), pass, patchesOf(slot));
+        for (int direction = 0; direction < directions(); direction++)
+            stages.searchFromCoarser(searched(direction), searched(1 - direction),
+                                     level == levels.end - 1 ? none : flows[direction],
+                                     direction == 0 ? guess : Image(), pass, patches[direction]);
 
         // The finest level has the most patches, and the least to gain from searching widely.
         const int depth = params.useWideSearch ? std::min(level - levels.start, 2) : 0;
@@ -110,25 +122,26 @@ private:
         {
             pass.neighbourDistance = params.useSpatialPropagation ? distance : 0;
             pass.seed = (level * 16 + distance) * pass.randomCandidates;
-            // A small object that only one direction has found would fail the check.
+            // A small object that only one direction has found would fail the consistency check, so each
+            // direction proposes its vectors to the other.
             const bool exchanges = params.useConsistencyCheck && depth > 0 && distance == 2;
-            for (int slot = 0; exchanges && slot < 2; slot++)
-                stages.propose(patches[1 - slot], params.patchStride, proposals[slot]);
-            for (int slot = slots.start; slot < slots.end; slot++)
+            for (int direction = 0; exchanges && direction < 2; direction++)
+                stages.propose(patches[1 - direction], params.patchStride, proposals[direction]);
+            for (int direction = 0; direction < directions(); direction++)
             {
-                stages.searchFromNeighbours(searched(slot), searched(1 - slot), patchesOf(slot),
-                                            exchanges ? proposals[slot] : none, pass, sparePatches);
-                std::swap(patchesOf(slot), sparePatches);
+                stages.searchFromNeighbours(searched(direction), searched(1 - direction), patches[direction],
+                                            exchanges ? proposals[direction] : none, pass, sparePatches);
+                std::swap(patches[direction], sparePatches);
             }
         }
     }
 
-    void densify(int slot, int level)
+    void densify(int direction, int level)
     {
-        const auto& I0 = image(slot, level);
-        const auto& I1 = image(1 - slot, level);
-        Field& flow = flowFrom(slot);
-        stages.densify(I0, I1, patchesOf(slot), params.grid(), flow);
+        const auto& I0 = image(direction, level);
+        const auto& I1 = image(1 - direction, level);
+        Field& flow = flows[direction];
+        stages.densify(I0, I1, patches[direction], params.grid(), flow);
         for (int distance = 6; params.useEdgeSnapping && distance >= 3; distance /= 2)
         {
             stages.snap(I0, I1, flow, distance, spareFlow);
@@ -140,80 +153,79 @@ private:
     void reconcile(int level)
     {
         checkBoth();
-        for (int slot = 0; slot < 2; slot++)
+        for (int direction = 0; direction < 2; direction++)
         {
-            // The medians that follow must not trust a refilled vector, so only the refill itself sees its
-            // doubt.
-            const Field* doubt = &doubts[slot];
+            // Each pass refills doubted vectors from nearer neighbours. The medians that follow must not
+            // trust a refilled vector, so only these passes see its lowered doubt.
+            const Field* doubt = &doubts[direction];
             for (const int spacing : {9, 3, 1})
             {
-                vote(slot, level, *doubt, spacing, &refillDoubts.next());
+                vote(direction, level, *doubt, spacing, &refillDoubts.next());
                 refillDoubts.flip();
                 doubt = &refillDoubts.current();
             }
         }
         for (int i = 2; i < params.refinementIterations; i++)
         {
-            for (int slot = 0; slot < 2; slot++)
+            for (int direction = 0; direction < 2; direction++)
             {
-                refine(slot, level, 1);
-                median(slot, level);
+                refine(direction, level, 1);
+                median(direction, level);
             }
             checkBoth();
         }
     }
 
-    void finishLevel(int slot, int level, bool isFinest)
+    void finishLevel(int direction, int level, bool isFinest)
     {
         const int iterations = params.refinementIterations;
         if (params.useConsistencyCheck)
         {
-            refine(slot, level, std::min(iterations, 1));
-            median(slot, level);
-            // These cost least, as one direction runs them, and do most for smooth motion.
-            refine(slot, level, isFinest ? iterations : std::min(iterations / 2, 1));
+            refine(direction, level, std::min(iterations, 1));
+            median(direction, level);
+            // Only the wanted direction runs the finest level's iterations, so most are spent there.
+            refine(direction, level, isFinest ? iterations : std::min(iterations / 2, 1));
         }
         else // A coarser level only seeds the next search; refining it as long gains nothing measurable.
-            refine(slot, level, isFinest ? iterations : divUp(iterations, 3));
+            refine(direction, level, isFinest ? iterations : divUp(iterations, 3));
     }
 
     void checkBoth()
     {
-        for (int slot = 0; slot < 2; slot++)
-            stages.check(flows[slot], flows[1 - slot], doubts[slot]);
+        for (int direction = 0; direction < 2; direction++)
+            stages.check(flows[direction], flows[1 - direction], doubts[direction]);
     }
 
-    void median(int slot, int level) { vote(slot, level, doubts[slot], 2, nullptr); }
+    void median(int direction, int level) { vote(direction, level, doubts[direction], 2, nullptr); }
 
-    void vote(int slot, int level, const Field& doubt, int spacing, Field* newDoubt)
+    void vote(int direction, int level, const Field& doubt, int spacing, Field* newDoubt)
     {
-        stages.vote(image(slot, level), flows[slot], doubt, spacing, spareFlow, newDoubt);
-        std::swap(flows[slot], spareFlow);
+        stages.vote(image(direction, level), flows[direction], doubt, spacing, spareFlow, newDoubt);
+        std::swap(flows[direction], spareFlow);
     }
 
-    void refine(int slot, int level, int iterations)
+    void refine(int direction, int level, int iterations)
     {
         for (int i = 0; i < iterations; i++)
         {
-            stages.refine(image(slot, level), image(1 - slot, level), flowFrom(slot),
+            stages.refine(image(direction, level), image(1 - direction, level), flows[direction],
                           {params.alpha, params.delta, params.gamma, params.edgeWeight}, spareFlow);
-            std::swap(flowFrom(slot), spareFlow);
+            std::swap(flows[direction], spareFlow);
         }
     }
 
-    const Level& image(int slot, int level) const { return pyramids[slot].levels[level]; }
-    Field& patchesOf(int slot) { return patches[params.useConsistencyCheck ? slot : 0]; }
-    Field& flowFrom(int slot) { return flows[params.useConsistencyCheck ? slot : 0]; }
+    const Level& image(int direction, int level) const { return frames[direction]->levels[level]; }
+    int directions() const { return params.useConsistencyCheck ? 2 : 1; }
 
     Stages stages;
     const Params& params;
-    typename Stages::Pyramid pyramids[2];
+    const Pyramid* frames[2] = {};
     // All levels use the same buffers.
     Level normalised[2];
     Field patches[2], sparePatches, proposals[2], flows[2], spareFlow, doubts[2];
     PingPong<Field> refillDoubts;
     const Field none{};
-    int nearlyDone = NO_SLOT; //!< The direction that lacks only finishLevel(), as a by-product of the other.
+    bool hasReverse = false; //!< The last estimate left direction 1 lacking only finishLevel().
 };
 
 } // namespace cv::xflow::dis

@@ -3,8 +3,8 @@
 #define OPENCV_XFLOW_DIS_STAGES_HPP
 
 // The stages of DIS, twice under the same names. test/reference/dis.cpp says plainly what each computes.
-// A Level is an image of the pyramid. A Field is a flow (u, v) or a grid of patches (u, v, cost), or the
-// doubt about each vector of a flow, in bytes.
+// A Level is an image of the pyramid. A Field is a flow (u, v), a grid of patches (u, v, cost), or a doubt: a
+// byte for each vector of a flow, which grows with its forward-backward error.
 
 #include "cpu/threads.hpp"
 #include "cpu/plane.hpp"
@@ -44,11 +44,14 @@ public:
                               const SearchPass& pass, Field& patches) const;
     void densify(const Level& I0, const Level& I1, const Field& patches, const PatchGrid& grid,
                  Field& flow) const;
-    //! Each pixel takes the vector from `distance` to a side if that clearly matches better.
+    //! Snaps motion edges to image edges: a pixel takes the vector `distance` pixels above, below, left or
+    //! right of it if that clearly matches better.
     void snap(const Level& I0, const Level& I1, const Field& flow, int distance, Field& snapped) const;
     //! The doubt grows with the error of going along `flow` and back along `opposite`.
     void check(const Field& flow, const Field& opposite, Field& doubt) const;
-    //! A weighted median of voters `spacing` apart. With a `newDoubt`, only doubted vectors are replaced.
+    //! A median of the vectors on a grid of this `spacing` round each pixel, in which one counts less for its
+    //! doubt and its difference in grey. If `newDoubt` is given, the median replaces only the vectors that
+    //! failed the check, and `newDoubt` receives the doubt about the result.
     void vote(const Level& I0, const Field& flow, const Field& doubt, int spacing, Field& voted,
               Field* newDoubt) const;
     //! One fixed-point iteration.
@@ -72,7 +75,7 @@ public:
         std::vector<Level> levels;
     };
 
-    explicit OpenCLStages(Device& owner);
+    explicit OpenCLStages(Device& owner) : device(owner) {}
 
     void buildPyramid(const UMat& grey, Range wanted, const PatchGrid& grid, Pyramid& pyramid) const;
     void buildAntialiasedPyramid(const UMat& grey, Range wanted, const PatchGrid& grid,
@@ -99,7 +102,6 @@ private:
                 const Starts&... starts) const;
 
     Device& device;
-    BuildOptions constants; //!< Those of params.hpp.
 };
 
 } // namespace cv::xflow::dis

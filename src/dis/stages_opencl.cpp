@@ -3,78 +3,126 @@
 
 #include "dis/stages.hpp"
 
+#include <algorithm>
+#include <array>
+
 namespace cv::xflow::dis {
 namespace {
 
-// These match dis_pyramid.cl.
-constexpr int PYRAMID_TILE = 128, LEVELS_PER_LAUNCH = 7;
-// This matches dis_snap.cl: the part of a tile that is not halo.
-constexpr int SNAP_TILE = 28;
+//! A group of the pyramid kernel halves a square of the source until one pixel is left.
+constexpr int LEVELS_PER_LAUNCH = 7, PYRAMID_TILE = 1 << LEVELS_PER_LAUNCH;
+constexpr int SNAP_HALO = 2;
 
-//! Pass of dis_search.cl.
-struct KernelPass
+XFLOW_KERNEL_STRUCT(Pass, int stride, steps, removeMean, level, neighbourDistance, randomCandidates, seed,
+                    penaliseJumps;
+                    float damping);
+XFLOW_KERNEL_STRUCT(Taps, int at[6]);
+
+KernelFile disFile(const char* name)
 {
-    int stride, steps, removeMean, level, neighbourDistance, randomCandidates, seed, penaliseJumps;
-    float damping;
+    return {name,
+            BuildOptions()
+                .define("GREY_SCALE", GREY_SCALE)
+                .define("SUBPIXEL_BITS", SUBPIXEL_BITS)
+                .define("MAX_VECTOR", MAX_VECTOR)
+                .define("OUTSIDE_COST", OUTSIDE_COST)
+                .define("DAMPING", DAMPING)
+                .define("RANDOM_RADIUS", RANDOM_RADIUS)
+                .define("FULL_JUMP", FULL_JUMP)
+                .define("JUMP_PENALTY", JUMP_PENALTY)
+                .define("JUMP_FLOOR", JUMP_FLOOR)
+                .define("CONTRAST_RADIUS", CONTRAST_RADIUS)
+                .define("CONTRAST_FLOOR", CONTRAST_FLOOR)
+                .define("CONTRAST_GAIN", CONTRAST_GAIN)
+                .define("PROPOSAL_BITS", PROPOSAL_BITS)
+                .define("NO_PROPOSAL", NO_PROPOSAL)
+                .define("SNAP_LIMIT", SNAP_LIMIT)
+                .define("SNAP_MARGIN", SNAP_MARGIN)
+                .define("DOUBT_BITS", DOUBT_BITS)
+                .define("MAX_DOUBT", MAX_DOUBT)
+                .define("REFILL_DOUBT", REFILL_DOUBT)
+                .define("TOLERANCE", TOLERANCE)
+                .define("RELATIVE_TOLERANCE", RELATIVE_TOLERANCE)
+                .define("VOTERS", VOTERS)
+                .define("SWEEPS", SWEEPS)
+                .define("OMEGA", OMEGA)
+                .define("GRADIENT_FLOOR", GRADIENT_FLOOR)
+                .define("DATA_FLOOR", DATA_FLOOR)
+                .define("SMOOTHNESS_FLOOR", SMOOTHNESS_FLOOR)
+                .define("PYRAMID_TILE", PYRAMID_TILE)
+                .define("SNAP_HALO", SNAP_HALO)
+                .define("REFINE_HALO", REFINE_HALO),
+            {Pass::kernelText(), Taps::kernelText(), RefineWeights::kernelText()},
+            true};
+}
+
+struct Files
+{
+    KernelFile pyramid = disFile("dis_pyramid"), search = disFile("dis_search"), dense = disFile("dis_dense"),
+               snap = disFile("dis_snap"), vote = disFile("dis_vote"), refine = disFile("dis_refine");
 };
 
-//! A refinement tile; each work-item keeps two columns of `rowsPerItem` rows in registers.
-struct RefineTile
+const Files& files()
+{
+    static const Files all;
+    return all;
+}
+
+//! A group searches for a row of patches, with a work-item for each line of each.
+struct SearchTiling
+{
+    int patches, patchSize;
+
+    Program program() const
+    {
+        return {files().search, BuildOptions().define("PATCH", patchSize).define("PATCHES", patches)};
+    }
+    Size group() const { return {patches, patchSize}; }
+};
+
+//! A square tile, with a work-item for four pixels of a column.
+struct SnapTiling
+{
+    static constexpr int ITEM_ROWS = 4;
+    int side;
+
+    Program program() const
+    {
+        return {files().snap, BuildOptions().define("SIDE", side).define("ITEM_ROWS", ITEM_ROWS)};
+    }
+    Size group() const { return {side, side / ITEM_ROWS}; }
+};
+
+//! Each work-item keeps two columns of `itemRows` rows in registers.
+struct RefineTiling
 {
     Size size;
-    int rowsPerItem;
+    int itemRows;
 
+    Program program() const
+    {
+        return {files().refine, BuildOptions()
+                                    .define("TILE_W", size.width)
+                                    .define("TILE_H", size.height)
+                                    .define("ITEM_ROWS", itemRows)};
+    }
+    Size group() const { return {size.width / 2, size.height / itemRows}; }
     Grid gridFor(Size image) const
     {
-        return Grid::tiles(image, size - Size(2 * REFINE_HALO, 2 * REFINE_HALO),
-                           Size(size.width / 2, size.height / rowsPerItem));
+        return Grid::tiles(image, size - Size(2 * REFINE_HALO, 2 * REFINE_HALO), group());
     }
 };
 
-RefineTile chooseRefineTile(Size image, const DeviceLimits& limits)
+RefineTiling chooseRefineTiling(Device& device, Size image)
 {
+    std::array<RefineTiling, 4> tilings = {{{{64, 48}, 2}, {{64, 48}, 6}, {{32, 32}, 2}, {{32, 32}, 8}}};
     // Small tiles waste more on their halo, but finish sooner while the device has units to spare.
-    const RefineTile small = {Size(32, 32), 2};
-    if (small.gridFor(image).groups.area() <= 2 * limits.computeUnits)
-        return small;
-    return {Size(64, 48), limits.groupSize >= 768 ? 2 : 6};
+    if (tilings[2].gridFor(image).groups.area() <= 2 * device.limits().computeUnits)
+        std::rotate(tilings.begin(), tilings.begin() + 2, tilings.end());
+    return device.firstThatFits(tilings, "refine");
 }
 
 } // namespace
-
-OpenCLStages::OpenCLStages(Device& owner)
-    : device(owner), constants(BuildOptions()
-                                   .define("GREY_SCALE", GREY_SCALE)
-                                   .define("SUBPIXEL_BITS", SUBPIXEL_BITS)
-                                   .define("MAX_VECTOR", MAX_VECTOR)
-                                   .define("OUTSIDE_COST", OUTSIDE_COST)
-                                   .define("DAMPING", DAMPING)
-                                   .define("RANDOM_RADIUS", RANDOM_RADIUS)
-                                   .define("FULL_JUMP", FULL_JUMP)
-                                   .define("JUMP_PENALTY", JUMP_PENALTY)
-                                   .define("JUMP_FLOOR", JUMP_FLOOR)
-                                   .define("CONTRAST_RADIUS", CONTRAST_RADIUS)
-                                   .define("CONTRAST_FLOOR", CONTRAST_FLOOR)
-                                   .define("CONTRAST_GAIN", CONTRAST_GAIN)
-                                   .define("PROPOSAL_BITS", PROPOSAL_BITS)
-                                   .define("NO_PROPOSAL", NO_PROPOSAL)
-                                   .define("SNAP_LIMIT", SNAP_LIMIT)
-                                   .define("SNAP_MARGIN", SNAP_MARGIN)
-                                   .define("DOUBT_BITS", DOUBT_BITS)
-                                   .define("MAX_DOUBT", MAX_DOUBT)
-                                   .define("REFILL_DOUBT", REFILL_DOUBT)
-                                   .define("TOLERANCE", TOLERANCE)
-                                   .define("RELATIVE_TOLERANCE", RELATIVE_TOLERANCE)
-                                   .define("VOTERS", VOTERS)
-                                   .define("SWEEPS", SWEEPS)
-                                   .define("OMEGA", OMEGA)
-                                   .define("GRADIENT_FLOOR", GRADIENT_FLOOR)
-                                   .define("DATA_FLOOR", DATA_FLOOR)
-                                   .define("SMOOTHNESS_FLOOR", SMOOTHNESS_FLOOR))
-{
-    if (device.limits().canRoundExactly)
-        constants.text += " -cl-fp32-correctly-rounded-divide-sqrt";
-}
 
 void OpenCLStages::buildPyramid(const UMat& grey, Range wanted, const PatchGrid& /*grid*/,
                                 Pyramid& pyramid) const
@@ -92,10 +140,9 @@ void OpenCLStages::buildPyramid(const UMat& grey, Range wanted, const PatchGrid&
     const auto descend = [&](const UMat& source, int from, int to) {
         const int depth = source.depth();
         device.launch(
-            {"dis_pyramid", BuildOptions(constants).define("SOURCE_DEPTH", depth).define("STEP", 2)},
-            "buildPyramid", Grid::tiles(source.size(), Size(PYRAMID_TILE, PYRAMID_TILE), Size(32, 8)),
-            reads(source), writes(pyramid.levels[to]), to - from,
-            std::min(wanted.end - 1 - from, LEVELS_PER_LAUNCH));
+            {files().pyramid, BuildOptions().define("SOURCE_DEPTH", depth).define("STEP", 2)}, "buildPyramid",
+            Grid::tiles(source.size(), Size(PYRAMID_TILE, PYRAMID_TILE), Size(32, 8)), reads(source),
+            writes(pyramid.levels[to]), to - from, std::min(wanted.end - 1 - from, LEVELS_PER_LAUNCH));
     };
     descend(grey, 0, first);
     for (int from = LEVELS_PER_LAUNCH; from + 1 < wanted.end; from += LEVELS_PER_LAUNCH)
@@ -112,21 +159,22 @@ void OpenCLStages::buildAntialiasedPyramid(const UMat& grey, Range wanted, const
         const UMat& source = level == first ? grey : pyramid.levels[level - 1];
         device.create(pyramid.levels[level], levelSize(grey.size(), level), CV_16SC1);
         const Program program = {
-            "dis_pyramid",
-            BuildOptions(constants).define("SOURCE_DEPTH", source.depth()).define("STEP", level > 0 ? 2 : 1)};
-        const auto filter = [&](const auto& taps) {
-            device.launch(program, "antialias", Grid::pixels(pyramid.levels[level].size()), reads(source),
-                          taps, writes(pyramid.levels[level]));
-        };
-        level == 0 ? filter(SMOOTHING_TAPS) : filter(HALVING_TAPS);
+            files().pyramid,
+            BuildOptions().define("SOURCE_DEPTH", source.depth()).define("STEP", level > 0 ? 2 : 1)};
+        Taps taps = {};
+        if (level == 0)
+            std::copy(std::begin(SMOOTHING_TAPS), std::end(SMOOTHING_TAPS), taps.at);
+        else
+            std::copy(std::begin(HALVING_TAPS), std::end(HALVING_TAPS), taps.at);
+        device.launch(program, "antialias", Grid::pixels(pyramid.levels[level].size()), reads(source), taps,
+                      writes(pyramid.levels[level]));
     }
 }
 
 void OpenCLStages::normalise(const Level& level, const PatchGrid& /*grid*/, Level& normalised) const
 {
     device.reuse(normalised, level.size(), CV_16SC1);
-    device.launch({"dis_dense", constants}, "normalise", Grid::pixels(level.size()), reads(level),
-                  writes(normalised));
+    device.launch(files().dense, "normalise", Grid::pixels(level.size()), reads(level), writes(normalised));
 }
 
 template <typename... Starts>
@@ -135,15 +183,14 @@ void OpenCLStages::search(const char* kernel, const Level& I0, const Level& I1, 
 {
     const Size count = pass.grid.countIn(I0.size());
     device.reuse(patches, count, CV_32FC4);
-    const int patchesPerGroup = pass.grid.size < 8 ? 16 : 8;
-    device.launch(
-        {"dis_search",
-         BuildOptions(constants).define("PATCH", pass.grid.size).define("PATCHES", patchesPerGroup)},
-        kernel, Grid::tiles(count, Size(patchesPerGroup, 1), Size(patchesPerGroup, pass.grid.size)),
-        reads(I0), reads(I1), reads(starts)...,
-        KernelPass{pass.grid.stride, pass.steps, pass.removeMean, pass.level, pass.neighbourDistance,
-                   pass.randomCandidates, pass.seed, pass.penaliseJumps, pass.damping},
-        writes(patches));
+    const int size = pass.grid.size;
+    const SearchTiling tilings[] = {{size < 8 ? 16 : 8, size}, {4, size}, {2, size}};
+    const SearchTiling tiling = device.firstThatFits(tilings, kernel);
+    device.launch(tiling.program(), kernel, Grid::tiles(count, Size(tiling.patches, 1), tiling.group()),
+                  reads(I0), reads(I1), reads(starts)...,
+                  Pass{pass.grid.stride, pass.steps, pass.removeMean, pass.level, pass.neighbourDistance,
+                       pass.randomCandidates, pass.seed, pass.penaliseJumps, pass.damping},
+                  writes(patches));
 }
 
 void OpenCLStages::searchFromCoarser(const Level& I0, const Level& I1, const Field& coarser,
@@ -155,9 +202,8 @@ void OpenCLStages::searchFromCoarser(const Level& I0, const Level& I1, const Fie
 void OpenCLStages::propose(const Field& opposite, int stride, Field& proposals) const
 {
     device.reuse(proposals, opposite.size(), CV_32SC1);
-    device.launch({"dis_vote", constants}, "clearProposals", Grid::pixels(opposite.size()),
-                  writes(proposals));
-    device.launch({"dis_vote", constants}, "propose", Grid::pixels(opposite.size()), reads(opposite), stride,
+    device.launch(files().vote, "clearProposals", Grid::pixels(opposite.size()), writes(proposals));
+    device.launch(files().vote, "propose", Grid::pixels(opposite.size()), reads(opposite), stride,
                   writes(proposals));
 }
 
@@ -171,23 +217,25 @@ void OpenCLStages::densify(const Level& I0, const Level& I1, const Field& patche
                            Field& flow) const
 {
     device.reuse(flow, I0.size(), CV_32FC2);
-    device.launch({"dis_dense", constants}, "densify", Grid::pixels(flow.size()), reads(I0), reads(I1),
-                  reads(patches), grid.size, grid.stride, writes(flow));
+    device.launch(files().dense, "densify", Grid::pixels(flow.size()), reads(I0), reads(I1), reads(patches),
+                  grid.size, grid.stride, writes(flow));
 }
 
 void OpenCLStages::snap(const Level& I0, const Level& I1, const Field& flow, int distance,
                         Field& snapped) const
 {
     device.reuse(snapped, flow.size(), CV_32FC2);
-    device.launch({"dis_snap", constants}, "snap",
-                  Grid::tiles(flow.size(), Size(SNAP_TILE, SNAP_TILE), Size(32, 8)), reads(I0), reads(I1),
-                  reads(flow), distance, writes(snapped));
+    const SnapTiling tilings[] = {{32}, {16}};
+    const SnapTiling tiling = device.firstThatFits(tilings, "snap");
+    const int inner = tiling.side - 2 * SNAP_HALO;
+    device.launch(tiling.program(), "snap", Grid::tiles(flow.size(), Size(inner, inner), tiling.group()),
+                  reads(I0), reads(I1), reads(flow), distance, writes(snapped));
 }
 
 void OpenCLStages::check(const Field& flow, const Field& opposite, Field& doubt) const
 {
     device.reuse(doubt, flow.size(), CV_8UC1);
-    device.launch({"dis_vote", constants}, "check", Grid::pixels(flow.size()), reads(flow), reads(opposite),
+    device.launch(files().vote, "check", Grid::pixels(flow.size()), reads(flow), reads(opposite),
                   writes(doubt));
 }
 
@@ -197,27 +245,22 @@ void OpenCLStages::vote(const Level& I0, const Field& flow, const Field& doubt, 
     device.reuse(voted, flow.size(), CV_32FC2);
     if (newDoubt != nullptr)
         device.reuse(*newDoubt, flow.size(), CV_8UC1);
-    device.launch({"dis_vote", constants}, "vote", Grid::pixels(flow.size()), reads(I0), reads(flow),
-                  reads(doubt), spacing, writes(voted), writes(newDoubt != nullptr ? *newDoubt : UMat()));
+    device.launch(files().vote, "vote", Grid::pixels(flow.size()), reads(I0), reads(flow), reads(doubt),
+                  spacing, writes(voted), writes(newDoubt != nullptr ? *newDoubt : UMat()));
 }
 
 void OpenCLStages::refine(const Level& I0, const Level& I1, const Field& flow, const RefineWeights& weights,
                           Field& refined) const
 {
     device.reuse(refined, flow.size(), CV_32FC2);
-    const RefineTile tile = chooseRefineTile(flow.size(), device.limits());
-    device.launch({"dis_refine", BuildOptions(constants)
-                                     .define("TILE_W", tile.size.width)
-                                     .define("TILE_H", tile.size.height)
-                                     .define("ITEM_ROWS", tile.rowsPerItem)},
-                  "refine", tile.gridFor(flow.size()), reads(I0), reads(I1), reads(flow), weights,
-                  writes(refined));
+    const RefineTiling tiling = chooseRefineTiling(device, flow.size());
+    device.launch(tiling.program(), "refine", tiling.gridFor(flow.size()), reads(I0), reads(I1), reads(flow),
+                  weights, writes(refined));
 }
 
 void OpenCLStages::enlarge(const Field& flow, int level, const UMat& result) const
 {
-    device.launch({"dis_dense", constants}, "enlarge", Grid::pixels(result.size()), reads(flow), level,
-                  writes(result));
+    device.launch(files().dense, "enlarge", Grid::pixels(result.size()), reads(flow), level, writes(result));
 }
 
 } // namespace cv::xflow::dis

@@ -11,8 +11,6 @@
 namespace cv::xflow {
 namespace {
 
-constexpr int MAX_SIDE = 32768;
-constexpr int64 MAX_PIXELS = int64(1) << 28;
 constexpr int PIXELS_PER_TASK = 1 << 16;
 
 //! Maps a luma to grey. It works on halves, whose difference cannot overflow.
@@ -40,7 +38,7 @@ Vec2f asFloats(const InputRange& range)
     return {static_cast<float>(range.black), static_cast<float>(range.white)};
 }
 
-float fillMissing(const Mat& frame, Point at, const GreyMap& toGrey)
+float fillMissing(const Mat& frame, Point at, const GreyMap& greyOf)
 {
     const Range cols(std::max(at.x - 1, 0), std::min(at.x + 2, frame.cols));
     float sum = 0;
@@ -53,7 +51,7 @@ float fillMissing(const Mat& frame, Point at, const GreyMap& toGrey)
         {
             if (!std::isfinite(luma[x]))
                 continue;
-            sum += toGrey(luma[x]);
+            sum += greyOf(luma[x]);
             count++;
         }
     }
@@ -62,65 +60,27 @@ float fillMissing(const Mat& frame, Point at, const GreyMap& toGrey)
 
 Program greyProgram(const UMat& frame)
 {
-    const int depth = frame.depth();
-    const char* type = depth == CV_8U    ? "uchar"
-                       : depth == CV_16U ? "ushort"
-                       : depth == CV_16S ? "short"
-                                         : "float";
-    return {"grey", BuildOptions().define("CHANNEL", type).define("CHANNELS", frame.channels())};
+    static const KernelFile file = {"grey", BuildOptions().define("REDUCTION_GROUP", RANGE_SAMPLE_SETS)};
+    return {
+        file,
+        BuildOptions().define("CHANNEL", channelType(frame.depth())).define("CHANNELS", frame.channels())};
 }
 
 } // namespace
 
-void checkInputRange(const InputRange& range)
-{
-    if (std::abs(range.black) <= FLT_MAX && std::abs(range.white) <= FLT_MAX &&
-        static_cast<float>(range.black) < static_cast<float>(range.white))
-        return;
-    CV_Error(Error::StsOutOfRange,
-             format("the input range is %g to %g; it must be finite, with white above black", range.black,
-                    range.white));
-}
-
-void checkImage(InputArray image, const char* name)
-{
-    if (image.empty())
-        CV_Error(Error::StsBadArg, format("%s is empty; it must be an image of at least 1x1", name));
-    if (image.isMatVector() || image.isUMatVector() || image.dims() > 2)
-        CV_Error(Error::StsBadArg, format("%s must be one two-dimensional image", name));
-    const int depth = image.depth(), channels = image.channels();
-    if ((depth != CV_8U && depth != CV_16U && depth != CV_16S && depth != CV_32F && depth != CV_64F) ||
-        channels == 2 || channels > 4)
-        CV_Error(
-            Error::StsUnsupportedFormat,
-            format("%s is %s; it must be CV_8U, CV_16U, CV_16S, CV_32F or CV_64F with 1, 3 or 4 channels",
-                   name, typeToString(image.type()).c_str()));
-    const Size size = image.size();
-    if (size.width > MAX_SIDE || size.height > MAX_SIDE || int64(size.width) * size.height > MAX_PIXELS)
-        CV_Error(Error::StsBadSize,
-                 format("%s is %dx%d; the limit is %d pixels a side and 16384x16384 in all", name, size.width,
-                        size.height, MAX_SIDE));
-}
-
-void checkSameSize(InputArray a, const char* nameA, InputArray b, const char* nameB)
-{
-    if (a.size() != b.size())
-        CV_Error(Error::StsUnmatchedSizes, format("%s is %dx%d but %s is %dx%d; they must have one size",
-                                                  nameA, a.cols(), a.rows(), nameB, b.cols(), b.rows()));
-}
-
-void HostGrey::measure(int slot, const Mat& frame)
+void measureRange(CpuBackend& /*backend*/, const Mat& frame, GreyBuffers<Mat>& buffers)
 {
     const StageTimer timer("measure range", frame.size());
-    extremes[slot] = measureExtremes(frame);
+    Mat(measureExtremes(frame)).copyTo(buffers.extremes);
 }
 
-Mat HostGrey::convert(int slot, const Mat& frame, const InputRange& range, RangeUse use)
+Mat toGrey(CpuBackend& /*backend*/, const Mat& frame, const InputRange& range, RangeUse use,
+           const Mat& otherExtremes, GreyBuffers<Mat>& buffers)
 {
     if (frame.type() == CV_8UC1)
         return frame;
     const StageTimer timer("convert to grey", frame.size());
-    Mat& grey = converted[slot];
+    Mat& grey = buffers.grey;
     if (frame.depth() == CV_8U)
     {
         cvtColor(frame, grey, frame.channels() == 3 ? COLOR_BGR2GRAY : COLOR_BGRA2GRAY);
@@ -128,8 +88,11 @@ Mat HostGrey::convert(int slot, const Mat& frame, const InputRange& range, Range
     }
 
     const Vec2f full(0, 255);
-    const Vec4f &own = extremes[slot], &other = extremes[1 - slot];
-    const GreyMap toGrey = range.isSet()
+    const auto valuesOf = [](const Mat& extremes) {
+        return extremes.empty() ? Vec4f() : Vec4f(extremes.ptr<float>());
+    };
+    const Vec4f own = valuesOf(buffers.extremes), other = valuesOf(otherExtremes);
+    const GreyMap greyOf = range.isSet()
                                ? GreyMap(asFloats(range), full, Vec2f(-GREY_LIMIT, GREY_LIMIT))
                                : GreyMap(rangeOf(use == RangeUse::Joined ? joinExtremes(own, other) : own),
                                          use == RangeUse::MatchOther ? rangeOf(other) : full, full);
@@ -140,28 +103,31 @@ Mat HostGrey::convert(int slot, const Mat& frame, const InputRange& range, Range
             auto* row = grey.ptr<float>(y);
             readLuma(frame, y, Range(0, frame.cols), row);
             for (int x = 0; x < frame.cols; x++)
-                row[x] = std::isfinite(row[x]) ? toGrey(row[x]) : fillMissing(frame, Point(x, y), toGrey);
+                row[x] = std::isfinite(row[x]) ? greyOf(row[x]) : fillMissing(frame, Point(x, y), greyOf);
         }
     });
     return grey;
 }
 
-void DeviceGrey::measure(int slot, const UMat& frame)
+void measureRange(OpenCLBackend& backend, const UMat& frame, GreyBuffers<UMat>& buffers)
 {
-    device.create(partial, Size(RANGE_SAMPLE_SETS, 2), CV_32FC4);
-    device.create(extremes[slot], Size(1, 1), CV_32FC4);
+    Device& device = backend.device;
+    device.create(buffers.partialExtremes, Size(RANGE_SAMPLE_SETS, 2), CV_32FC4);
+    device.create(buffers.extremes, Size(1, 1), CV_32FC4);
     const Size group(RANGE_SAMPLE_SETS, 1);
     device.launch(greyProgram(frame), "measureParts", {group, group}, reads(frame),
-                  rangeSampleSize(frame.size()), writes(partial));
-    device.launch(greyProgram(frame), "joinParts", {Size(1, 1), group}, reads(partial),
-                  writes(extremes[slot]));
+                  rangeSampleSize(frame.size()), writes(buffers.partialExtremes));
+    device.launch(greyProgram(frame), "joinParts", {Size(1, 1), group}, reads(buffers.partialExtremes),
+                  writes(buffers.extremes));
 }
 
-UMat DeviceGrey::convert(int slot, const UMat& frame, const InputRange& range, RangeUse use)
+UMat toGrey(OpenCLBackend& backend, const UMat& frame, const InputRange& range, RangeUse use,
+            const UMat& otherExtremes, GreyBuffers<UMat>& buffers)
 {
+    Device& device = backend.device;
     if (frame.type() == CV_8UC1)
         return frame;
-    UMat& grey = converted[slot];
+    UMat& grey = buffers.grey;
     if (frame.depth() == CV_8U)
     {
         device.create(grey, frame.size(), CV_8UC1);
@@ -173,10 +139,10 @@ UMat DeviceGrey::convert(int slot, const UMat& frame, const InputRange& range, R
     const UMat none;
     const bool isMeasured = !range.isSet();
     device.launch(greyProgram(frame), "deepToGrey", Grid::pixels(frame.size()), reads(frame),
-                  reads(isMeasured ? extremes[slot] : none),
-                  reads(isMeasured && use == RangeUse::Joined ? extremes[1 - slot] : none),
-                  reads(isMeasured && use == RangeUse::MatchOther ? extremes[1 - slot] : none),
-                  asFloats(range), GREY_LIMIT, writes(grey));
+                  reads(isMeasured ? buffers.extremes : none),
+                  reads(isMeasured && use == RangeUse::Joined ? otherExtremes : none),
+                  reads(isMeasured && use == RangeUse::MatchOther ? otherExtremes : none), asFloats(range),
+                  GREY_LIMIT, writes(grey));
     return grey;
 }
 

@@ -1,18 +1,22 @@
 // SPDX-License-Identifier: Apache-2.0
+// What every algorithm that reads images accepts, and the settings that they share.
+
 #ifndef OPENCV_XFLOW_FRAMES_IMAGE_PARAMS_HPP
 #define OPENCV_XFLOW_FRAMES_IMAGE_PARAMS_HPP
 
-// What algorithms on two frames share: converting a pair, and carrying a video's last frame to the next call.
-
-#include "settings/settings.hpp"
-#include "backend/backends.hpp"
 #include "opencv2/xflow/backend.hpp"
-
-#include <functional>
+#include "settings/settings.hpp"
 
 namespace cv::xflow {
 
-//! The settings of every algorithm that reads images.
+//! The values that mean black and white. Where they are equal, the range is measured.
+struct InputRange
+{
+    double black = 0, white = 0;
+
+    bool isSet() const { return black != white; }
+};
+
 struct ImageParams
 {
     int backend = BACKEND_AUTO;
@@ -29,81 +33,47 @@ struct ImageParams
     bool isMeasured(int depth) const { return depth != CV_8U && !rangeFor(depth).isSet(); }
 };
 
-constexpr int NO_SLOT = -1;
+//! Throws unless the range is finite and white is above black.
+void checkInputRange(const InputRange& range);
 
-//! Calls `use(slot, grey)` for both frames, or not for `readySlot` if its grey image is as it was last time.
-template <typename Side, typename Use>
-void convertPair(Side& side, const ImageParams& params, const typename Side::Image (&frames)[2],
-                 int readySlot, const Use& use)
+//! Throws unless `image` is an ordinary image within the size limit. `name` is for the message.
+void checkImage(InputArray image, const char* name);
+
+//! Throws unless the arrays have one size.
+void checkSameSize(InputArray a, const char* nameA, InputArray b, const char* nameB);
+
+/** The self-check's input: a small frame of a moving texture, of this type, in the range that `params`
+expects.
+
+Some kernels have a variant for rows of odd length, so the width is odd if `realWidth` is.
+*/
+Mat probeImage(int type, int realWidth, int time, const ImageParams& params);
+
+//! A copy of `params` for a probe. A range that is set becomes one that every depth can hold.
+template <typename Params>
+Params probeParams(Params params, Backend backend)
 {
-    const int depths[] = {frames[0].depth(), frames[1].depth()};
-    const bool isMeasured[] = {params.isMeasured(depths[0]), params.isMeasured(depths[1])};
-    for (int slot = 0; (isMeasured[0] || isMeasured[1]) && slot < 2; slot++)
-    {
-        if (slot != readySlot || !isMeasured[slot])
-            side.grey.measure(slot, frames[slot]);
-    }
-    for (int slot = 0; slot < 2; slot++)
-    {
-        // Frames of different depths have no scale in common, but show the same scene.
-        const RangeUse rangeUse = depths[0] == depths[1]      ? RangeUse::Joined
-                                  : depths[1 - slot] == CV_8U ? RangeUse::MatchOther
-                                                              : RangeUse::Own;
-        if (slot != readySlot || isMeasured[slot])
-            use(slot, side.grey.convert(slot, frames[slot], params.rangeFor(depths[slot]), rangeUse));
-    }
+    params.backend = backend;
+    params.inputRange = params.inputRange.isSet() ? InputRange{0, 255} : InputRange();
+    return params;
 }
 
-//! The last frame of a video. It lives in a workspace's `videoFrames[part][slot]`, on whichever side ran
-//! last.
-class VideoState
-{
-public:
-    bool hasFrame() const { return static_cast<bool>(fetch); }
-    //! Throws unless a frame of this size can come next.
-    void checkNext(Size nextSize) const;
-    //! The last frame will be prepared again.
-    void forgetPrepared() { isPrepared = false; }
-    //! Lets go of the workspace, keeping the frame.
-    void moveToHost();
-
-    //! Copies in the parts of the next frame and, if there is one before it, calls `step(lastSlot,
-    //! readySlot)`.
-    template <typename Workspace, typename Step>
-    void advance(const std::shared_ptr<Workspace>& work, std::initializer_list<_InputArray> parts,
-                 const Step& step)
-    {
-        const int last = slot, next = 1 - last, count = static_cast<int>(parts.size());
-        const bool isHere = holder == work.get(), isReady = isPrepared && isHere;
-        forgetPrepared();
-        for (int part = 0; part < count; part++)
-            work->side.copyInput(parts.begin()[part], work->videoFrames[part][next]);
-        if (hasFrame())
-        {
-            const std::vector<Mat> moved = isHere ? std::vector<Mat>() : fetch();
-            for (size_t part = 0; part < moved.size(); part++)
-                work->side.copyInput(moved[part], work->videoFrames[part][last]);
-            step(last, isReady ? last : NO_SLOT);
-            isPrepared = true;
-        }
-        size = parts.begin()->size();
-        slot = next;
-        holder = work.get();
-        fetch = [work, next, count] {
-            std::vector<Mat> images(count);
-            for (int part = 0; part < count; part++)
-                images[part] = work->side.toHost(work->videoFrames[part][next]);
-            return images;
-        };
+//! Overrides the accessors of the input range, in a Configurable.
+#define XFLOW_INPUT_RANGE_SETTING                                                                            \
+    void setInputRange(double black, double white) override                                                  \
+    {                                                                                                        \
+        checkInputRange({black, white});                                                                     \
+        this->set(&ImageParams::inputRange, InputRange{black, white});                                       \
+    }                                                                                                        \
+    Vec2d getInputRange() const override                                                                     \
+    {                                                                                                        \
+        const InputRange range = this->snapshot().inputRange;                                                \
+        return {range.black, range.white};                                                                   \
+    }                                                                                                        \
+    void resetInputRange() override                                                                          \
+    {                                                                                                        \
+        this->set(&ImageParams::inputRange, InputRange());                                                   \
     }
-
-private:
-    Size size;
-    int slot = 0;
-    const void* holder = nullptr; //!< The workspace that has the frame, kept alive by `fetch`.
-    std::function<std::vector<Mat>()> fetch;
-    bool isPrepared = false;
-};
 
 } // namespace cv::xflow
 

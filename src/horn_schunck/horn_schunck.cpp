@@ -3,7 +3,6 @@
 
 #include "opencv2/xflow/horn_schunck.hpp"
 
-#include "driver/dense_flow_base.hpp"
 #include "horn_schunck/stages.hpp"
 #include "warping/schedule.hpp"
 
@@ -43,15 +42,21 @@ struct Params : warping::Params
         return withWarpingSettings(std::size(SCHEMES),
                                    {{"alpha", &alpha, 1e-3, 1e6}, {"iterations", &iterations, 0, 1e6}});
     }
+
+    Params forProbe() const
+    {
+        Params small(scheme);
+        shareWithProbe(small);
+        small.iterations = 2 * warping::ROUND;
+        return small;
+    }
 };
 
-template <typename Stages>
-class Engine final : public warping::Driver<Stages>
+template <typename Target>
+class Engine final : public warping::Schedule<typename Target::template Stages<CpuStages, OpenCLStages>>
 {
 public:
-    Engine(const Stages& backendStages, const Params& settings)
-        : warping::Driver<Stages>(backendStages, settings), params(settings)
-    {}
+    Engine(Target& backend, const Params& settings) : Engine::Schedule(backend, settings), params(settings) {}
 
 private:
     const warping::Scheme& scheme() const override { return SCHEMES[params.scheme]; }
@@ -71,7 +76,7 @@ private:
     const Params& params;
 };
 
-class Impl final : public DenseFlowBase<HornSchunckFlow, Params, Engine, CpuStages, OpenCLStages>
+class Impl final : public DenseFlowBase<Impl, HornSchunckFlow, Params, Engine>
 {
 public:
     using DenseFlowBase::DenseFlowBase;

@@ -26,15 +26,11 @@ void CpuStages::iterate(const Field& terms, const Field& flow, int iterations, F
 void OpenCLStages::iterate(const Field& terms, const Field& flow, int iterations, Field& next) const
 {
     allocate(next, flow.size(), 2);
-    const int side = 64;
-    const Size block(1, 16);
-    device.launch({"horn_schunck", BuildOptions()
-                                       .define("TILE", side)
-                                       .define("HALO", warping::ROUND)
-                                       .define("BLOCK_W", block.width)
-                                       .define("BLOCK_H", block.height)},
-                  "jacobi", Grid::haloTiles(flow.size(), Size(side, side), warping::ROUND, block),
-                  reads(terms), reads(flow), iterations, writes(next));
+    static const KernelFile file = {"horn_schunck", BuildOptions().define("HALO", warping::ROUND)};
+    const SquareTiling tilings[] = {{&file, 64, {1, 16}}, {&file, 48, {1, 16}}, {&file, 32, {1, 16}}};
+    const SquareTiling tiling = device.firstThatFits(tilings, "jacobi");
+    device.launch(tiling.program(), "jacobi", tiling.gridFor(flow.size(), warping::ROUND), reads(terms),
+                  reads(flow), iterations, writes(next));
 }
 
 } // namespace cv::xflow::horn_schunck

@@ -3,90 +3,126 @@
 
 #include "io/file.hpp"
 
+#include "opencv2/xflow/pending_file.hpp"
+
 #include <cerrno>
-#include <cstdio>
 #include <filesystem>
-#include <memory>
+#include <fstream>
 #include <random>
 
-namespace cv::xflow::io {
+namespace cv::xflow {
 namespace {
 
 namespace fs = std::filesystem;
 
-struct Closer
+fs::path pathOf(const String& name)
 {
-    void operator()(std::FILE* file) const { std::fclose(file); }
-};
-using File = std::unique_ptr<std::FILE, Closer>;
-
-std::error_code lastError()
-{
-    return {errno, std::generic_category()};
+    try
+    {
+        return fs::u8path(name);
+    }
+    catch (const std::system_error&)
+    {
+        // Only Windows converts names. One that is not UTF-8 is in the system's code page there.
+        return name;
+    }
 }
 
-void check(const std::error_code& error)
+std::string lastError()
 {
-    if (error)
-        CV_Error(Error::StsError, error.message());
+    return std::generic_category().message(errno);
 }
 
-File openFile(const fs::path& path, const char* mode)
+fs::path resolveLinks(const fs::path& path, std::error_code& error)
 {
-    File file(std::fopen(path.string().c_str(), mode));
-    if (!file)
-        CV_Error(Error::StsError, lastError().message());
-    return file;
-}
-
-//! A full disk may show only on closing.
-std::error_code writeAndClose(File file, const Bytes& bytes)
-{
-    if (std::fwrite(bytes.data(), 1, bytes.size(), file.get()) != bytes.size() ||
-        std::fclose(file.release()) != 0)
-        return lastError();
-    return {};
+    std::error_code ignored;
+    fs::path target = fs::weakly_canonical(fs::absolute(path, error), error);
+    // That stops at a link to a file that does not exist yet.
+    for (int links = 0; !error && fs::is_symlink(target, ignored); links++)
+    {
+        target = fs::weakly_canonical(target.parent_path() / fs::read_symlink(target, error), error);
+        if (links == 40)
+            error = std::make_error_code(std::errc::too_many_symbolic_link_levels);
+    }
+    return target;
 }
 
 } // namespace
 
-Bytes readFile(const std::string& path)
+io::Bytes io::readFile(const std::string& path)
 {
-    std::error_code error;
-    const auto size = fs::file_size(path, error);
-    check(error);
-    const File file = openFile(path, "rb");
-    Bytes bytes(size);
-    if (!bytes.empty())
-        bytes.resize(std::fread(bytes.data(), 1, bytes.size(), file.get()));
-    if (std::ferror(file.get()))
-        check(lastError());
+    // Not every system gives an error for the size of a folder.
+    std::error_code error = std::make_error_code(std::errc::is_a_directory), ignored;
+    const auto size = fs::is_directory(pathOf(path), ignored) ? 0 : fs::file_size(pathOf(path), error);
+    if (error)
+        CV_Error(Error::StsError, error.message());
+    std::ifstream stream(pathOf(path), std::ios::binary);
+    Bytes bytes(stream ? size : 0);
+    if (!stream ||
+        stream.read(reinterpret_cast<char*>(bytes.data()), static_cast<std::streamsize>(size)).bad())
+        CV_Error(Error::StsError, lastError());
+    bytes.resize(stream.gcount());
     return bytes;
 }
 
-void replaceFile(const std::string& path, const Bytes& bytes)
+PendingFile::PendingFile(const String& path, Naming naming)
+    : name(path), keepsPermissions(naming == UNIQUE_NAME)
 {
-    std::error_code error, ignored;
-    const fs::path target = fs::weakly_canonical(path, error);
-    check(error);
-    const fs::file_status old = fs::status(target, ignored);
-    if (fs::exists(old))
+    fs::path place = pathOf(path);
+    String hidden = "." + place.filename().u8string() + ".part";
+    if (naming == UNIQUE_NAME)
     {
-        if (!fs::is_regular_file(old))
-            CV_Error(Error::StsError, "it exists and is not a regular file");
-        openFile(target, "ab"); // Renaming would get round write protection.
+        std::error_code error, ignored;
+        const fs::file_status old = fs::status(place, ignored);
+        if (fs::exists(old) && !fs::is_regular_file(old))
+            fail(fs::is_directory(old) ? "it is a folder, not a regular file" : "it is not a regular file");
+        place = resolveLinks(place, error);
+        if (error)
+            fail(error.message());
+        // Renaming would get round write protection.
+        if (fs::exists(old) && !std::ofstream(place, std::ios::app))
+            fail(lastError());
+        std::random_device random;
+        hidden = format(".xflow-%08x%08x.tmp", random(), random());
     }
-
-    std::random_device random;
-    const fs::path temporary = target.parent_path() / format(".xflow-%08x%08x.tmp", random(), random());
-    error = writeAndClose(openFile(temporary, "wbx"), bytes);
-    if (fs::exists(old))
-        fs::permissions(temporary, old.permissions(), ignored);
-    if (!error)
-        fs::rename(temporary, target, error);
-    if (error)
-        fs::remove(temporary, ignored);
-    check(error);
+    target = place.u8string();
+    temporary = (place.parent_path() / pathOf(hidden)).u8string();
 }
 
-} // namespace cv::xflow::io
+PendingFile::~PendingFile()
+{
+    std::error_code ignored;
+    if (!temporary.empty())
+        fs::remove(pathOf(temporary), ignored);
+}
+
+void PendingFile::write(const void* bytes, size_t size)
+{
+    std::ofstream stream(pathOf(temporary), std::ios::binary);
+    if (!stream)
+        fail(lastError());
+    std::error_code ignored;
+    if (keepsPermissions && fs::exists(pathOf(target), ignored))
+        fs::permissions(pathOf(temporary), fs::status(pathOf(target), ignored).permissions(), ignored);
+    stream.write(static_cast<const char*>(bytes), static_cast<std::streamsize>(size));
+    // A full disk may show only on closing.
+    stream.close();
+    if (!stream)
+        fail(lastError());
+}
+
+void PendingFile::commit()
+{
+    std::error_code error;
+    fs::rename(pathOf(temporary), pathOf(target), error);
+    if (error)
+        fail(error.message());
+    temporary.clear();
+}
+
+void PendingFile::fail(const String& cause) const
+{
+    CV_Error(Error::StsError, "cannot write '" + name + "': " + cause);
+}
+
+} // namespace cv::xflow

@@ -4,14 +4,10 @@
 
 #include "io/bytes.hpp"
 
-// These throw cv::Exception with the cause alone; the caller adds the file's name.
-
 namespace cv::xflow::io {
 
+//! Throws cv::Exception with the cause alone; the caller adds the file's name.
 Bytes readFile(const std::string& path);
-
-//! Writes beside `path`, then renames. A link is followed, and an existing file's permissions are kept.
-void replaceFile(const std::string& path, const Bytes& bytes);
 
 } // namespace cv::xflow::io
 

@@ -4,6 +4,7 @@
 #include "backend/transfer.hpp"
 #include "io/file.hpp"
 #include "io/formats.hpp"
+#include "opencv2/xflow/pending_file.hpp"
 #include "opencv2/xflow/flow_io.hpp"
 #include "tools/flow_field.hpp"
 
@@ -114,7 +115,10 @@ Mat readSceneFlow(const String& path)
 
 void writeFlow(const String& path, InputArray flow)
 {
-    namingFile("write", path, [&] { io::replaceFile(path, encode(path, flow)); });
+    const io::Bytes bytes = namingFile("write", path, [&] { return encode(path, flow); });
+    PendingFile file(path);
+    file.write(bytes.data(), bytes.size());
+    file.commit();
 }
 
 Mat decodeFlow(const String& extension, InputArray bytes, int channels)

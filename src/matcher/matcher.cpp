@@ -66,19 +66,21 @@ struct TrainSet
     Mat mask;
 };
 
-template <typename Side>
+Mat probe(Backend backend, const Goal& like, bool hasMask);
+
+template <typename Target>
 class Workspace
 {
 public:
     void match(InputArray queries, const std::vector<TrainSet>& sets, const Goal& goal, bool crossCheck,
                Lists& lists)
     {
-        const Image query = side.input(queries, queryStaging);
+        const Image query = backend.input(queries, queryStaging);
         reset(lists);
         std::vector<std::vector<int>> nearestQueries(sets.back().index + 1);
         for (const TrainSet& set : sets)
         {
-            const Image train = side.input(set.descriptors, trainStaging);
+            const Image train = backend.input(set.descriptors, trainStaging);
             search(query, train, set.mask, goal, set.index, lists);
             if (crossCheck)
                 nearestQueries[set.index] = searchBack(query, train, set.mask, goal);
@@ -88,10 +90,10 @@ public:
                 lists[row].clear();
     }
 
-    Side side;
+    Target backend;
 
 private:
-    using Image = typename Side::Image;
+    using Image = typename Target::Image;
 
     //! Keeps the lists' memory.
     static void reset(Lists& lists)
@@ -103,7 +105,8 @@ private:
     void search(const Image& query, const Image& train, const Mat& mask, const Goal& goal, int set,
                 Lists& lists)
     {
-        stages.search(query, train, side.input(mask, maskStaging), goal, set, lists);
+        const SelfCheck check(Params::NAME, [&](Backend where) { return probe(where, goal, !mask.empty()); });
+        stages.search(query, train, backend.input(mask, maskStaging), goal, set, lists);
     }
 
     //! The nearest query of each train row, or -1.
@@ -117,10 +120,35 @@ private:
         return nearest;
     }
 
-    StagesOf<Side, CpuStages, OpenCLStages> stages = stagesFor<CpuStages, OpenCLStages>(side);
+    typename Target::template Stages<CpuStages, OpenCLStages> stages{backend.hardware()};
     Image queryStaging, trainStaging, maskStaging;
     Lists backward;
 };
+
+//! The self-check: the rows and distances that searches like this one find among small whole numbers.
+Mat probe(Backend backend, const Goal& like, bool hasMask)
+{
+    // Enough rows for two tiles each, and a length that ends part of the way through a load.
+    Mat1b bytes(140 + 70, 37), mask(hasMask ? Size(70, 140) : Size(), 1);
+    RNG(1).fill(bytes, RNG::UNIFORM, 0, 16);
+    const Mat1f rows = bytes, query = rows.rowRange(0, 140), train = rows.rowRange(140, rows.rows);
+    if (hasMask)
+        mask.colRange(0, 20) = 0;
+    BackendChoice<Workspace> choice;
+    Mat found;
+    // Counts over 2 share a program, with one kernel for a few neighbours and another for many.
+    for (const int count : like.count > 2 ? std::vector<int>{3, 10} : std::vector<int>{2})
+    {
+        Lists lists;
+        choice.run(backend, false, [&](const auto& work) {
+            work->match(query, {{0, train, mask}}, {like.isL1, count, UNBOUNDED}, false, lists);
+        });
+        for (const std::vector<DMatch>& list : lists)
+            for (const DMatch& match : list)
+                found.push_back(Vec2f(static_cast<float>(match.trainIdx), match.distance));
+    }
+    return found;
+}
 
 //! What clones have in common. DescriptorMatcher makes one for every call that names its train set.
 struct Shared

@@ -29,7 +29,11 @@ private:
 class OpenCLStages
 {
 public:
-    explicit OpenCLStages(Device& target) : device(target) {}
+    /** A display's watchdog resets a GPU whose launch takes 2 s. So a launch computes at most `workPerUnit`
+    differences for each compute unit, which takes a slow one about a tenth of that. */
+    explicit OpenCLStages(Device& target, int64 workPerUnit = 1 << 28)
+        : device(target), launchWork(workPerUnit * target.limits().computeUnits)
+    {}
 
     void search(const UMat& query, const UMat& train, const UMat& mask, const Goal& goal, int set,
                 Lists& lists);
@@ -42,6 +46,7 @@ private:
     const Vec4i* fetch(const UMat& row);
 
     Device& device;
+    int64 launchWork;
     UMat partial, best, pairs, pairCount;
     std::vector<Vec4i> fetched;
 };

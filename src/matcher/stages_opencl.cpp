@@ -6,26 +6,52 @@
 namespace cv::xflow::matcher {
 namespace {
 
-// As in matcher.cl.
-constexpr int TILE_QUERIES = 128, TILE_TRAIN = 64, GROUP_SIZE = 256;
+//! The queries and train rows of one work-item.
+constexpr int BLOCK_H = 8, BLOCK_W = 4;
 //! The most pairs that one launch of collectPairs returns.
 constexpr int CAPACITY = 1 << 18;
 
-Program programFor(const Device& device, const Goal& goal, bool isFiltered)
+//! A group of `side` x `side` work-items.
+struct Tiling
 {
-    return {"matcher", BuildOptions()
-                           .define("IS_GPU", device.limits().isGpu ? 1 : 0)
-                           .define("IS_L1", goal.isL1 ? 1 : 0)
-                           .define("FILTERED", isFiltered ? 1 : 0)};
-}
+    int side;
+    bool isL1, isFiltered;
 
-//! A column of groups for each tile of queries, with enough groups in it to fill the device.
-Grid gridFor(const Device& device, int queries, int trainRows)
+    Program program() const
+    {
+        static const KernelFile file = {"matcher",
+                                        BuildOptions().define("BLOCK_H", BLOCK_H).define("BLOCK_W", BLOCK_W)};
+        return {file, BuildOptions()
+                          .define("SIDE", side)
+                          .define("IS_L1", isL1 ? 1 : 0)
+                          .define("FILTERED", isFiltered ? 1 : 0)};
+    }
+    Size group() const { return {side * side, 1}; }
+    //! In the distance matrix, whose rows are the queries.
+    Size tile() const { return {side * BLOCK_W, side * BLOCK_H}; }
+
+    //! A column of groups for each tile of queries, with enough groups in it to fill the device.
+    Grid gridFor(const Device& device, Size block) const
+    {
+        const int columns = divUp(block.height, tile().height);
+        return {Size(columns, std::clamp(8 * device.limits().computeUnits / columns, 1,
+                                         divUp(block.width, tile().width))),
+                group()};
+    }
+
+    //! The largest part of the distance matrix whose launch takes no more than `work` differences.
+    Size largestBlock(Size matrix, int length, int64 work) const
+    {
+        const int64 pairs = std::max<int64>(work / length, tile().area());
+        const int64 width = std::min<int64>(matrix.width, pairs / tile().height);
+        return {static_cast<int>(width), static_cast<int>(std::min<int64>(matrix.height, pairs / width))};
+    }
+};
+
+Tiling chooseTiling(Device& device, const char* kernel, const Goal& goal, bool isFiltered)
 {
-    const int columns = divUp(queries, TILE_QUERIES);
-    const int shares =
-        std::clamp(8 * device.limits().computeUnits / columns, 1, divUp(trainRows, TILE_TRAIN));
-    return {Size(columns, shares), Size(GROUP_SIZE, 1)};
+    const Tiling tilings[] = {{16, goal.isL1, isFiltered}, {8, goal.isL1, isFiltered}};
+    return device.firstThatFits(tilings, kernel);
 }
 
 float asFloat(int bits)
@@ -65,18 +91,32 @@ void OpenCLStages::search(const UMat& query, const UMat& train, const UMat& mask
 void OpenCLStages::searchInPasses(const UMat& query, const UMat& train, const UMat& mask, const Goal& goal,
                                   int set, Lists& lists)
 {
-    const Grid grid = gridFor(device, query.rows, train.rows);
-    device.reuse(partial, Size(query.rows, grid.groups.height), CV_32SC4);
+    const Tiling tiling = chooseTiling(device, "findTwo", goal, goal.count > 2 || !mask.empty());
+    const Size block = tiling.largestBlock(Size(train.rows, query.rows), query.cols, launchWork);
+    const int shares = tiling.gridFor(device, block).groups.height, slices = divUp(train.rows, block.width);
+    device.reuse(partial, Size(query.rows, shares * slices), CV_32SC4);
     device.reuse(best, Size(query.rows, 1), CV_32SC4);
-    const UMat none;
+    const auto findTwo = [&](int slice, Range rows, bool isLaterPass) {
+        const Range trainRows(0,
+                              static_cast<int>(std::min<int64>(int64(slice + 1) * block.width, train.rows)));
+        device.launch(tiling.program(), "findTwo",
+                      {Size(divUp(rows.size(), tiling.tile().height), shares), tiling.group()},
+                      reads(query.rowRange(rows)), reads(train.rowRange(trainRows)),
+                      reads(mask.empty() ? mask : mask.rowRange(rows)),
+                      reads(isLaterPass ? best.colRange(rows) : UMat()), goal.bound, slice * block.width,
+                      writes(partial(Range(slice * shares, (slice + 1) * shares), rows)));
+        // The watchdog times all that is submitted together.
+        if (block != Size(train.rows, query.rows))
+            device.flush();
+    };
     bool hasMore = true;
     for (int done = 0; done < goal.count && hasMore; done += 2)
     {
-        const Program program = programFor(device, goal, goal.count > 2 || !mask.empty());
-        device.launch(program, "findTwo", grid, reads(query), reads(train), reads(mask),
-                      reads(done > 0 ? best : none), goal.bound, writes(partial));
-        device.launch(program, "mergeTwo", Grid::tiles(best.size(), Size(64, 1), Size(64, 1)), reads(partial),
-                      writes(best));
+        for (int slice = 0; slice < slices; slice++)
+            for (int row = 0; row < query.rows; row += block.height)
+                findTwo(slice, Range(row, row + std::min(block.height, query.rows - row)), done > 0);
+        device.launch(tiling.program(), "mergeTwo", Grid::tiles(best.size(), Size(64, 1), Size(64, 1)),
+                      reads(partial), writes(best));
         // The allocations take about as long as the search, so they are made meanwhile.
         device.flush();
         lists.resize(query.rows);
@@ -99,13 +139,15 @@ void OpenCLStages::collect(const UMat& query, const UMat& train, const UMat& mas
     lists.resize(query.rows);
     device.create(pairs, Size(CAPACITY, 1), CV_32SC4);
     device.create(pairCount, Size(1, 1), CV_32SC1);
-    // Parts of the distance matrix. One that has too many pairs is cut up and done again.
+    const Tiling tiling = chooseTiling(device, "collectPairs", goal, true);
+    const int64 mostPairs = std::clamp<int64>(launchWork / query.cols, tiling.tile().area(), INT_MAX);
+    // Parts of the distance matrix. One that finds too many pairs is cut up and done again.
     std::vector<Rect> blocks = {Rect(0, 0, train.rows, query.rows)};
     while (!blocks.empty())
     {
         const Rect block = blocks.back();
         blocks.pop_back();
-        if (int64(block.width) * block.height > INT_MAX)
+        if (int64(block.width) * block.height > mostPairs)
         {
             split(block, 2, blocks);
             continue;
@@ -113,10 +155,10 @@ void OpenCLStages::collect(const UMat& query, const UMat& train, const UMat& mas
         int count = 0;
         const Mat counter(1, 1, CV_32SC1, &count);
         device.upload(counter, pairCount);
-        device.launch(
-            programFor(device, goal, true), "collectPairs", gridFor(device, block.height, block.width),
-            reads(query.rowRange(block.y, block.br().y)), reads(train.rowRange(block.x, block.br().x)),
-            reads(mask.empty() ? mask : mask(block)), goal.bound, writes(pairCount), writes(pairs));
+        device.launch(tiling.program(), "collectPairs", tiling.gridFor(device, block.size()),
+                      reads(query.rowRange(block.y, block.br().y)),
+                      reads(train.rowRange(block.x, block.br().x)), reads(mask.empty() ? mask : mask(block)),
+                      goal.bound, writes(pairCount), writes(pairs));
         device.download(pairCount, counter);
         if (count > CAPACITY)
             split(block, count / CAPACITY + 1, blocks);

@@ -5,38 +5,12 @@
 // The launcher: the only code that calls OpenCL. It keeps its kernels and enqueues them on OpenCV's queue,
 // at a third of the cost of making an ocl::Kernel for each launch.
 
-#include "opencv2/core.hpp"
+#include "ocl/program.hpp"
 
+#include <functional>
 #include <memory>
 
 namespace cv::xflow {
-
-//! Macros for a program's build.
-struct BuildOptions
-{
-    std::string text;
-
-    BuildOptions& define(const char* name, const std::string& value)
-    {
-        text.append(" -D ").append(name).append("=").append(value);
-        return *this;
-    }
-    BuildOptions& define(const char* name, int value) { return define(name, std::to_string(value)); }
-    //! By its bits, which are exact and free of the locale's decimal mark.
-    BuildOptions& define(const char* name, float value)
-    {
-        Cv32suf bits;
-        bits.f = value;
-        return define(name, "as_float(" + std::to_string(bits.u) + "u)");
-    }
-};
-
-//! A file of src/opencl, without its extension, and its build options. common.cl is put in front of it.
-struct Program
-{
-    const char* file;
-    BuildOptions options;
-};
 
 //! How many work-groups to launch, and the work-items in each.
 struct Grid
@@ -59,6 +33,24 @@ struct Grid
     static Grid pixels(Size area) { return tiles(area, Size(32, 8), Size(32, 8)); }
 };
 
+//! A square tile of `side` pixels, of which each work-item keeps a block. common.cl has the kernels' half.
+struct SquareTiling
+{
+    const KernelFile* file;
+    int side;
+    Size block;
+
+    Program program() const
+    {
+        return {*file, BuildOptions()
+                           .define("TILE", side)
+                           .define("BLOCK_W", block.width)
+                           .define("BLOCK_H", block.height)};
+    }
+    Size group() const { return {side / block.width, side / block.height}; }
+    Grid gridFor(Size area, int halo) const { return Grid::haloTiles(area, Size(side, side), halo, block); }
+};
+
 //! A kernel argument declared with IMAGE() of common.cl. An empty UMat arrives with no columns.
 struct ImageArgument
 {
@@ -76,14 +68,16 @@ inline ImageArgument writes(const UMat& image)
 
 struct DeviceLimits
 {
-    int groupSize;   //!< Work-items in a group.
+    int groupSize;   //!< Work-items in a group. A kernel's own limit may be lower.
     int localMemory; //!< Bytes.
     int computeUnits;
     bool isGpu;
     bool canRoundExactly; //!< In divisions and square roots.
 };
 
-//! One object's use of an OpenCL context. Every failure throws cv::Exception with the reason.
+[[noreturn]] void throwDeviceError(int code, const std::string& reason);
+
+//! One object's use of an OpenCL context. Every failure throws DeviceError with the reason.
 class Device
 {
 public:
@@ -105,18 +99,7 @@ public:
     //! UMat::create, which does not settle for host memory.
     void create(UMat& image, Size size, int type) const;
     //! Makes `image` a region of this size, in its present buffer if that is large enough.
-    void reuse(UMat& image, Size size, int type) const
-    {
-        if (!image.empty() && image.type() == type && image.size() != size)
-        {
-            Size whole;
-            Point origin;
-            image.locateROI(whole, origin);
-            if (whole.width >= size.width && whole.height >= size.height)
-                image.adjustROI(0, size.height - image.rows, 0, size.width - image.cols);
-        }
-        create(image, size, type);
-    }
+    void reuse(UMat& image, Size size, int type) const;
     //! The three copies take a destination of the source's size and type. Those with a Mat wait.
     void upload(const Mat& source, const UMat& destination);
     void download(const UMat& source, const Mat& destination);
@@ -124,6 +107,18 @@ public:
     //! Starts what is queued, without waiting.
     void flush();
     void finish();
+
+    /** The first of `tilings` with which the kernel stays within its limits on work-items and local memory.
+
+    A tiling has `program()`, and `group()` for the size of its work-group.
+    */
+    template <typename Tilings>
+    auto firstThatFits(const Tilings& tilings, const char* kernel)
+    {
+        return tilings[findFit(static_cast<int>(std::size(tilings)), kernel, [&](int i) {
+            return std::make_pair(tilings[i].program(), tilings[i].group());
+        })];
+    }
 
     //! Enqueues a kernel. Arguments are images, or plain data laid out as the kernel declares it.
     template <typename... Arguments>
@@ -135,6 +130,7 @@ public:
     }
 
 private:
+    int findFit(int count, const char* kernel, const std::function<std::pair<Program, Size>(int)>& tiling);
     void select(const Program& program, const char* kernel);
     void addBytes(const void* value, size_t size);
     void addArgument(const ImageArgument& argument);

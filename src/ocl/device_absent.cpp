@@ -14,7 +14,7 @@ struct Device::State
 
 Device::Device()
 {
-    CV_Error(Error::OpenCLInitError, "OpenCL is not available: this OpenCV was built without it");
+    throwDeviceError(Error::OpenCLInitError, "OpenCL is not available: this OpenCV was built without it");
 }
 
 Device::~Device() = default;
@@ -24,11 +24,13 @@ bool Device::isCurrent() const { return false; }
 void Device::followQueue() {}
 bool Device::canAddress(const UMat&) const { return false; }
 void Device::create(UMat&, Size, int) const {}
+void Device::reuse(UMat&, Size, int) const {}
 void Device::upload(const Mat&, const UMat&) {}
 void Device::download(const UMat&, const Mat&) {}
 void Device::copy(const UMat&, const UMat&) {}
 void Device::flush() {}
 void Device::finish() {}
+int Device::findFit(int, const char*, const std::function<std::pair<Program, Size>(int)>&) { return 0; }
 void Device::select(const Program&, const char*) {}
 void Device::addBytes(const void*, size_t) {}
 void Device::addArgument(const ImageArgument&) {}

@@ -18,28 +18,34 @@
     return
 
 #define GROUP(width, height) __attribute__((reqd_work_group_size(width, height, 1)))
+// Only a GPU gains by forced unrolling. PoCL is slow to compile it, and Intel's CPU runtime gets it wrong.
+#if IS_GPU
 #define UNROLL _Pragma("unroll")
+#else
+#define UNROLL
+#endif
 #define SYNC barrier(CLK_LOCAL_MEM_FENCE)
 #define MEDIAN3(a, b, c) fmax(fmin(a, b), fmin(fmax(a, b), c))
 
 // NVIDIA's native_ functions rescale tiny and huge operands, which triples their cost.
 #ifdef __NV_CL_C_VERSION
-#define FAST_FUNCTION(name, instruction, portable)                                                           \
+#define FAST_FUNCTION(name, instruction, native, exact)                                                      \
     float name(float x)                                                                                      \
     {                                                                                                        \
         asm(instruction ".approx.ftz.f32 %0, %0;" : "+f"(x));                                                \
         return x;                                                                                            \
     }
 #else
-#define FAST_FUNCTION(name, instruction, portable)                                                           \
+// On a CPU the native_ functions may be far less exact, and are no faster.
+#define FAST_FUNCTION(name, instruction, native, exact)                                                      \
     float name(float x)                                                                                      \
     {                                                                                                        \
-        return portable(x);                                                                                  \
+        return IS_GPU ? native(x) : (exact);                                                                 \
     }
 #endif
-FAST_FUNCTION(fastRecip, "rcp", native_recip)
-FAST_FUNCTION(fastSqrt, "sqrt", native_sqrt)
-FAST_FUNCTION(fastRsqrt, "rsqrt", native_rsqrt)
+FAST_FUNCTION(fastRecip, "rcp", native_recip, 1 / x)
+FAST_FUNCTION(fastSqrt, "sqrt", native_sqrt, sqrt(x))
+FAST_FUNCTION(fastRsqrt, "rsqrt", native_rsqrt, 1 / sqrt(x))
 
 // The built-in dot() and length() guard against overflow, which some drivers make slow.
 float squaredLength(float2 v)
@@ -100,8 +106,8 @@ bool isWithin(int4 area, int x, int y)
     UNROLL                                                                                                   \
     for (int c = 0; c < BLOCK_W; c++)
 
-// Slots of local memory for the edges of the blocks, given an `item` index.
-// One slot serves an edge in both directions: an item writes only a slot that it was the last to read.
+// Where in local memory work-item `item` trades the edges of its block with its neighbours. Two neighbours
+// share one place for both directions, which is safe as an item writes only where it was the last to read.
 #define EAST(r) ((r)*ITEMS + item)
 #define WEST(r) (EAST(r) - 1)
 #define SOUTH(c) ((BLOCK_H + (c)) * ITEMS + item)

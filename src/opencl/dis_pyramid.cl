@@ -14,7 +14,7 @@
 #endif
 
 // The side of a group's tile, two levels below the source.
-#define TILE 32
+#define TILE (PYRAMID_TILE / 4)
 
 int2 halved(int2 size)
 {
@@ -84,11 +84,6 @@ __kernel GROUP(TILE, 8) void buildPyramid(IMAGE(const SOURCE, source), IMAGE(sho
 
 // The option STEP is 2 to halve the source, or 1 only to smooth it.
 #define TAPS (3 * STEP)
-
-typedef struct
-{
-    int at[TAPS];
-} Taps;
 
 __kernel void antialias(IMAGE(const SOURCE, source), Taps taps, IMAGE(short, level))
 {

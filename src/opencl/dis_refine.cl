@@ -6,7 +6,7 @@
 // Floats are rounded as on the CPU, so that both take the same decisions.
 #pragma OPENCL FP_CONTRACT OFF
 
-#define HALO (2 * SWEEPS)
+#define HALO REFINE_HALO
 #define FOR_OWN_PIXELS                                                                                       \
     UNROLL                                                                                                   \
     for (int r = 0; r < ITEM_ROWS; r++)                                                                      \
@@ -21,11 +21,6 @@ typedef float2 Tile[2 * HALF];
 #define CELL(dx, dy)                                                                                         \
     tile[((c + (dx)) & 1) * HALF + (itemY + r + (dy) + 1) * PITCH + itemX + ((c + (dx)) >> 1) + 1]
 
-typedef struct
-{
-    float smoothness, brightness, gradient, edge;
-} Weights;
-
 // weight / (norm * sqrt(error / norm + floor))
 float robust(float weight, float error, float norm)
 {
@@ -33,7 +28,7 @@ float robust(float weight, float error, float norm)
 }
 
 __kernel GROUP(TILE_W / 2, TILE_H / ITEM_ROWS) void refine(IMAGE(const short, I0), IMAGE(const short, I1),
-                                                           IMAGE(const float2, start), Weights weights,
+                                                           IMAGE(const float2, start), RefineWeights weights,
                                                            IMAGE(float2, refined))
 {
     __local Tile tile;

@@ -9,12 +9,6 @@
 
 typedef struct
 {
-    int stride, steps, removeMean, level, neighbourDistance, randomCandidates, seed, penaliseJumps;
-    float damping;
-} Pass;
-
-typedef struct
-{
     int2 origin;
     int grey[PATCH], gx[PATCH], gy[PATCH]; // This item's row of I0, and twice its gradient.
     float3 step;                           // Minus the inverse of the structure tensor: xx, yy, xy.

@@ -4,9 +4,7 @@
 // Floats are rounded as on the CPU, so that both take the same decisions.
 #pragma OPENCL FP_CONTRACT OFF
 
-#define SIDE 32
-#define HALO 2
-#define ITEM_ROWS 4
+#define HALO SNAP_HALO
 #define FOR_OWN_ROWS                                                                                         \
     UNROLL                                                                                                   \
     for (int r = 0; r < ITEM_ROWS; r++)

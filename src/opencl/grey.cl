@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 // Input conversion; frames/grey.hpp and range.hpp state the rules. Options: CHANNEL (a type) and CHANNELS.
 
-#define REDUCTION_GROUP 256
 #define NO_EXTREMES ((float4)(INFINITY, -INFINITY, INFINITY, -INFINITY))
 
 // Frames of four channels are counted in pixels, the others in channels.

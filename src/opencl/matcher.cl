@@ -2,9 +2,7 @@
 // Nearest neighbours. A group takes a tile of queries through its share of the train set's tiles.
 // A neighbour is (the bits of its sum, its row): sums are not negative, so they order as their bits do.
 
-#define SIDE 16
-#define BLOCK_H 8 // Queries of a work-item, SIDE apart.
-#define BLOCK_W 4 // Its train rows, likewise.
+// A group is SIDE x SIDE work-items. Each takes BLOCK_H queries and BLOCK_W train rows, SIDE apart.
 #define TILE_QUERIES (SIDE * BLOCK_H)
 #define TILE_TRAIN (SIDE * BLOCK_W)
 #define QUADS 8           // Fours of a descriptor's values that are in local memory at once.
@@ -12,7 +10,7 @@
 #define LOCAL_QUADS ((TILE_QUERIES + TILE_TRAIN) * PITCH)
 #define INLINE static inline __attribute__((always_inline))
 
-// Only a GPU gains by the unrolling, and PoCL takes a minute to compile it.
+// PoCL would unroll these loops of its own accord, and take a minute over it.
 #if !IS_GPU
 #undef UNROLL
 #define UNROLL _Pragma("nounroll")
@@ -22,8 +20,8 @@
 #define FIRST_QUERY ((int)get_group_id(0) * TILE_QUERIES)
 #define QUERY_OF(r) (FIRST_QUERY + ITEM / SIDE + (r)*SIDE)
 #define TRAIN_OF(c) (first + ITEM % SIDE + (c)*SIDE)
-#define EACH_TRAIN_TILE                                                                                      \
-    for (int first = get_group_id(1) * TILE_TRAIN; first < ROWS(train);                                      \
+#define EACH_TRAIN_TILE(start)                                                                               \
+    for (int first = (start) + get_group_id(1) * TILE_TRAIN; first < ROWS(train);                            \
          first += get_num_groups(1) * TILE_TRAIN)
 
 // Zero past the end of a descriptor. Rows past the last repeat it.
@@ -58,13 +56,13 @@ INLINE void sumTile(IMAGE(const float, query), IMAGE(const float, train), int fi
     }
     for (int x = 0; x < COLS(query); x += 4 * QUADS)
     {
-        const int quad = ITEM % QUADS, line = ITEM / QUADS, lines = SIDE * SIDE / QUADS;
+        const int four = ITEM % QUADS, line = ITEM / QUADS, lines = SIDE * SIDE / QUADS;
         UNROLL
         for (int i = 0; i < TILE_QUERIES; i += lines)
-            tile[(line + i) * PITCH + quad] = loadQuad(PASS(query), FIRST_QUERY + line + i, x + 4 * quad);
+            tile[(line + i) * PITCH + four] = loadQuad(PASS(query), FIRST_QUERY + line + i, x + 4 * four);
         UNROLL
         for (int i = 0; i < TILE_TRAIN; i += lines)
-            trainTile[(line + i) * PITCH + quad] = loadQuad(PASS(train), first + line + i, x + 4 * quad);
+            trainTile[(line + i) * PITCH + four] = loadQuad(PASS(train), first + line + i, x + 4 * four);
         SYNC;
         const int quads = min(QUADS, (COLS(query) - x + 3) / 4);
         for (int i = 0; i < quads; i++)
@@ -105,10 +103,11 @@ INLINE bool isAllowed(IMAGE(const uchar, mask), int query, int train)
     return COLS(mask) == 0 || AT(mask, train, query) != 0;
 }
 
-// Each query's nearest two in this group's share, past those in `earlier`. A missing one is (bound, -1).
-__kernel GROUP(256, 1) void findTwo(IMAGE(const float, query), IMAGE(const float, train),
-                                    IMAGE(const uchar, mask), IMAGE(const int4, earlier), float bound,
-                                    IMAGE(int4, partial))
+// Each query's nearest two in this group's share of the train rows from `firstTrain` on, past those in
+// `earlier`. A missing one is (bound, -1).
+__kernel GROUP(SIDE* SIDE, 1) void findTwo(IMAGE(const float, query), IMAGE(const float, train),
+                                           IMAGE(const uchar, mask), IMAGE(const int4, earlier), float bound,
+                                           int firstTrain, IMAGE(int4, partial))
 {
     __local int4 tile[LOCAL_QUADS];
     int4 best[BLOCK_H];
@@ -116,7 +115,7 @@ __kernel GROUP(256, 1) void findTwo(IMAGE(const float, query), IMAGE(const float
     {
         best[r] = (int4)(as_int(bound), -1, as_int(bound), -1);
     }
-    EACH_TRAIN_TILE
+    EACH_TRAIN_TILE(firstTrain)
     {
         float sums[BLOCK_H][BLOCK_W];
         sumTile(PASS(query), PASS(train), first, tile, sums);
@@ -170,12 +169,12 @@ __kernel void mergeTwo(IMAGE(const int4, partial), IMAGE(int4, best))
 }
 
 // Counts the pairs below `bound`, and lists those that fit as (neighbour, query), in no fixed order.
-__kernel GROUP(256, 1) void collectPairs(IMAGE(const float, query), IMAGE(const float, train),
-                                         IMAGE(const uchar, mask), float bound, IMAGE(int, count),
-                                         IMAGE(int4, pairs))
+__kernel GROUP(SIDE* SIDE, 1) void collectPairs(IMAGE(const float, query), IMAGE(const float, train),
+                                                IMAGE(const uchar, mask), float bound, IMAGE(int, count),
+                                                IMAGE(int4, pairs))
 {
     __local int4 tile[LOCAL_QUADS];
-    EACH_TRAIN_TILE
+    EACH_TRAIN_TILE(0)
     {
         float sums[BLOCK_H][BLOCK_W];
         sumTile(PASS(query), PASS(train), first, tile, sums);

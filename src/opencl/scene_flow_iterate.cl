@@ -7,12 +7,6 @@
 
 typedef struct
 {
-    int steps, isFirst, isLast;
-    float lambdaI, lambdaD;
-} Round;
-
-typedef struct
-{
     float3 value, dualX, dualY, step;
     float3 brightness, range; // Two slopes and a residual.
     float2 links;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-// The integral image and the search for blobs. Options: GREY, the type of the image, and IS_GPU.
+// The integral image and the search for blobs. Option: GREY, the type of the image.
 
 #define INLINE static inline __attribute__((always_inline))
 
@@ -95,13 +95,14 @@ INLINE float response(IMAGE(const uint, sums), int2 pixel, int size)
     return d.x * d.y - DXY_WEIGHT * d.z * d.z;
 }
 
-typedef float Layers[3][32][32];
+typedef float Layers[3][DETECT_TILE][DETECT_TILE];
 #define NEAR(dx, dy, ds) layers[(layer + (ds)) % 3][row + (dy)][column + (dx)]
 
-INLINE void fillLayer(IMAGE(const uint, sums), int2 origin, int octave, int size, __local float layer[32][32])
+INLINE void fillLayer(IMAGE(const uint, sums), int2 origin, int octave, int size,
+                      __local float layer[DETECT_TILE][DETECT_TILE])
 {
     const int column = get_local_id(0);
-    for (int row = get_local_id(1); row < 32; row += 8)
+    for (int row = get_local_id(1); row < DETECT_TILE; row += 8)
     {
         const int2 pixel = (origin + (int2)(column, row)) << octave;
         layer[row][column] = fits(pixel, size, SIZE(sums)) ? response(PASS(sums), pixel, size) : 0;
@@ -136,20 +137,20 @@ float3 peakOffset(__local Layers layers, int layer, int row, int column)
 }
 
 // A group keeps three layers of 32x32 responses in local memory, and searches all but their rim.
-__kernel GROUP(32, 8) void detect(IMAGE(const uint, sums), int octaves, int layerCount, float threshold,
-                                  IMAGE(int, blobs))
+__kernel GROUP(DETECT_TILE, 8) void detect(IMAGE(const uint, sums), int octaves, int layerCount,
+                                           float threshold, IMAGE(int, blobs))
 {
     __local Layers layers;
     // The coarse octaves' few, slow tiles go first, so that the others hide them.
     int octave = octaves - 1, tile = get_group_id(0);
-    int2 tiles = (SIZE(sums) >> octave) / 30 + 1;
+    int2 tiles = (SIZE(sums) >> octave) / INNER_TILE + 1;
     while (tile >= tiles.x * tiles.y)
     {
         tile -= tiles.x * tiles.y;
-        tiles = (SIZE(sums) >> --octave) / 30 + 1;
+        tiles = (SIZE(sums) >> --octave) / INNER_TILE + 1;
     }
     const int column = get_local_id(0), step = 1 << octave;
-    const int2 origin = (int2)(tile % tiles.x, tile / tiles.x) * 30;
+    const int2 origin = (int2)(tile % tiles.x, tile / tiles.x) * INNER_TILE;
     for (int newest = 0; newest < layerCount + 2; newest++)
     {
         const int largest = (9 + 6 * newest) << octave, layer = newest - 1, size = largest - 6 * step;
@@ -170,10 +171,10 @@ __kernel GROUP(32, 8) void detect(IMAGE(const uint, sums), int octaves, int laye
         else
             FILL(largest);
         SYNC;
-        for (int row = get_local_id(1) + 1; layer >= 1 && row < 31; row += 8)
+        for (int row = get_local_id(1) + 1; layer >= 1 && row < DETECT_TILE - 1; row += 8)
         {
             const int2 pixel = (origin + (int2)(column, row)) << octave;
-            if (column == 0 || column == 31 || !(NEAR(0, 0, 0) > threshold) ||
+            if (column == 0 || column == DETECT_TILE - 1 || !(NEAR(0, 0, 0) > threshold) ||
                 !isPeak(layers, layer, row, column) || !fits(pixel - step, largest, SIZE(sums)) ||
                 !fits(pixel + step, largest, SIZE(sums)))
                 continue;
@@ -187,9 +188,9 @@ __kernel GROUP(32, 8) void detect(IMAGE(const uint, sums), int octaves, int laye
             const float2 position =
                 convert_float2(pixel) + (offset.xy * (float)step - (octave > 0 ? 0.5f : 0.f));
             const int3 d = boxFilters(PASS(sums), pixel, size);
-            vstore4(as_int4((float4)(position, size + 6 * offset.z * step, NEAR(0, 0, 0))), 0,
-                    ROW(blobs, index));
-            vstore2((int2)(octave, d.x + d.y > 0 ? 1 : -1), 2, ROW(blobs, index));
+            const Blob blob = {position.x,    position.y, size + 6 * offset.z * step,
+                               NEAR(0, 0, 0), octave,     d.x + d.y > 0 ? 1 : -1};
+            *(__global Blob*)ROW(blobs, index) = blob;
         }
     }
 }

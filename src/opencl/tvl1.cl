@@ -24,7 +24,7 @@ typedef float2 Storage;
 
 #define INLINE static inline __attribute__((always_inline))
 
-// Only a GPU gains by the unrolling, and PoCL is slow to compile it.
+// PoCL would unroll these loops of its own accord, and take a minute over it.
 #if !IS_GPU
 #undef UNROLL
 #define UNROLL _Pragma("nounroll")
@@ -42,15 +42,7 @@ typedef float2 Storage;
 #define LEFT(r) (RIGHT(r) - 1)
 #define SLOTS ((BLOCK_W + BLOCK_H) * GROUP_ITEMS + GROUP_W)
 
-// ScaledRound of tvl1/stages_opencl.cpp.
-typedef struct
-{
-    int iterations;
-    float scale, unscale, dataStep, valueStep, gamma, settledChange;
-    uint dualMask;
-} Round;
-
-// The value and the residual are multiplied by Round's scale, and the duals by DUAL_SCALE.
+// The value and the residual are multiplied by ScaledRound's scale, and the duals by DUAL_SCALE.
 typedef struct
 {
     float4 term;
@@ -101,7 +93,7 @@ typedef struct
     int4 measured;
 } Place;
 
-Value nextValue(Pixel pixel, Value west, Value north, Round round)
+Value nextValue(Pixel pixel, Value west, Value north, ScaledRound round)
 {
     float residual = pixel.term.z + pixel.term.x * pixel.value.x + pixel.term.y * pixel.value.y;
 #if HAS_LIGHTING
@@ -114,7 +106,7 @@ Value nextValue(Pixel pixel, Value west, Value north, Round round)
 }
 
 // One iteration. Returns the squared change.
-INLINE float stepBlock(Pixel block[BLOCK_H][BLOCK_W], __local Storage* slots, Place place, Round round)
+INLINE float stepBlock(Pixel block[BLOCK_H][BLOCK_W], __local Storage* slots, Place place, ScaledRound round)
 {
     const int item = place.item;
     if (place.hasRight)
@@ -157,7 +149,7 @@ INLINE float stepBlock(Pixel block[BLOCK_H][BLOCK_W], __local Storage* slots, Pl
 }
 
 // Returns the last iteration's squared change.
-INLINE float runRound(Pixel block[BLOCK_H][BLOCK_W], __local Storage* slots, Place place, Round round,
+INLINE float runRound(Pixel block[BLOCK_H][BLOCK_W], __local Storage* slots, Place place, ScaledRound round,
                       bool isInner)
 {
 #if IS_GPU
@@ -251,7 +243,7 @@ void addToTally(__local float* sums, int item, float change, float limit, __glob
 // as a branch would hold up the other loads.
 __kernel GROUP(GROUP_W, GROUP_H) void iterate(IMAGE(const float4, terms), IMAGE(const uint2, flow),
                                               IMAGE(const uint2, duals), IMAGE(const float, lighting),
-                                              IMAGE(const uint, lightingDuals), Round round,
+                                              IMAGE(const uint, lightingDuals), ScaledRound round,
                                               IMAGE(uint2, nextFlow), IMAGE(uint2, nextDuals),
                                               IMAGE(float, nextLighting), IMAGE(uint, nextLightingDuals),
                                               IMAGE(uint, tallies), int4 tally, int2 tiles)

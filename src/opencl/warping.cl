@@ -1,17 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 // The stages of warping/stages.hpp, but for the median. The structures are those of warping/params.hpp.
 
-typedef struct
-{
-    float sideTap, taps[BLUR_RADIUS + 1], blurShare;
-} Split;
-
-typedef struct
-{
-    float nearTap, farTap, cubicA, ownGradient;
-    int zeroOutside, dropOutside;
-} Sampling;
-
 __kernel void zero(IMAGE(float, field))
 {
     EACH_PIXEL_OF(field);

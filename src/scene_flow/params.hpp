@@ -4,7 +4,7 @@
 
 // The constants and layouts that both backends share. doc/scene-flow.md gives the equations.
 
-#include "opencv2/core.hpp"
+#include "ocl/program.hpp"
 
 namespace cv::xflow::scene {
 
@@ -65,11 +65,7 @@ struct Duals
 An iteration is a dual step and then a primal one. Cutting between iterations this way leaves no extrapolated
 values to store, so n iterations are n + 1 steps, of which the first has no primal half and the last no dual.
 */
-struct Round
-{
-    int steps, isFirst, isLast;
-    float lambdaI, lambdaD;
-};
+XFLOW_KERNEL_STRUCT(Round, int steps, isFirst, isLast; float lambdaI, lambdaD);
 
 } // namespace cv::xflow::scene
 

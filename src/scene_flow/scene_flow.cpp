@@ -1,14 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "precomp.hpp"
 
-#include "backend/choice.hpp"
-#include "settings/configurable.hpp"
 #include "backend/transfer.hpp"
 #include "opencv2/core/utils/logger.hpp"
 #include "scene_flow/schedule.hpp"
-#include "scene_flow/stages.hpp"
-
-#include <optional>
 
 namespace cv::xflow {
 namespace scene {
@@ -71,20 +66,10 @@ void checkFrame(InputArray image, const char* imageName, InputArray depth, const
     checkSameSize(image, imageName, depth, depthName);
 }
 
-template <typename Side>
-struct Workspace
-{
-    using Image = typename Side::Image;
-
-    Side side;
-    std::optional<Engine<StagesOf<Side, CpuStages, OpenCLStages>>> engine;
-    Image images[2], depths[2], videoFrames[2][2], motion, flow;
-};
-
-class Impl final : public Configurable<PDSceneFlow, Params>
+class Impl final : public Driver<PDSceneFlow, Params, Engine>
 {
 public:
-    using Configurable::Configurable;
+    using Driver::Driver;
 
     void calc(InputArray image0, InputArray depth0, InputArray image1, InputArray depth1, OutputArray motion,
               OutputArray flow) override
@@ -94,51 +79,19 @@ public:
         checkFrame(image1, "image1", depth1, "depth1");
         checkSameSize(image0, "image0", image1, "image1");
         checkCall(image0.size(), motion, flow);
-        video.forgetPrepared();
-        const bool hasUMat = image0.isUMat() || depth0.isUMat() || image1.isUMat() || depth1.isUMat() ||
-                             motion.isUMat() || flow.isUMat();
-        choice.run(params.backend, hasUMat, [&](const auto& work) {
-            auto& side = work->side;
-            estimate(*work, {side.input(image0, work->images[0]), side.input(image1, work->images[1])},
-                     {side.input(depth0, work->depths[0]), side.input(depth1, work->depths[1])}, 0, NO_SLOT,
-                     motion, flow);
-        });
+        runPair({image0, depth0}, {image1, depth1}, motion.isUMat() || flow.isUMat(),
+                [&](auto& work) { estimate(work, image0.size(), motion, flow); });
     }
 
     bool calcNext(InputArray image, InputArray depth, OutputArray motion, OutputArray flow) override
     {
         const Lock lock(mutex);
         checkFrame(image, "image", depth, "depth");
-        video.checkNext(image.size());
+        const bool hasLast = continuesVideo(image.size());
         checkCall(image.size(), motion, flow);
-        const bool hasLast = video.hasFrame();
-        choice.run(params.backend, image.isUMat() || depth.isUMat() || motion.isUMat() || flow.isUMat(),
-                   [&](const auto& work) {
-                       video.advance(work, {image, depth}, [&](int lastSlot, int readySlot) {
-                           estimate(*work, work->videoFrames[0], work->videoFrames[1], lastSlot, readySlot,
-                                    motion, flow);
-                       });
-                   });
+        runNext({image, depth}, motion.isUMat() || flow.isUMat(),
+                [&](auto& work, bool /*isUnbroken*/) { estimate(work, image.size(), motion, flow); });
         return hasLast;
-    }
-
-    void clear() override
-    {
-        const Lock lock(mutex);
-        video = VideoState();
-    }
-
-    void collectGarbage() override
-    {
-        const Lock lock(mutex);
-        video.moveToHost();
-        choice.release();
-    }
-
-    Backend getLastBackend() const override
-    {
-        const Lock lock(mutex);
-        return choice.lastBackend();
     }
 
     void setCameraMatrix(InputArray cameraMatrix) override
@@ -174,11 +127,8 @@ public:
     XFLOW_SETTING(int, ScalesNumber, scales)
     XFLOW_SETTING(int, WarpingsNumber, warps)
     XFLOW_SETTING(int, Iterations, iterations)
-    XFLOW_INPUT_RANGE_SETTING
 
 private:
-    void onSettingsChanged() override { video.forgetPrepared(); }
-
     static void checkFocalLengths(double fx, double fy)
     {
         if (!(fx >= MIN_FOCAL_LENGTH))
@@ -187,12 +137,19 @@ private:
             refuseValue("the focal length fy", fy, "positive, and at least 0.001 pixels");
     }
 
-    void checkCall(Size size, OutputArray motion, OutputArray flow) const
+    static void checkCamera(const Params& settings)
     {
-        if (params.fx == 0 && params.fy == 0)
+        if (settings.fx == 0 && settings.fy == 0)
             CV_Error(Error::StsBadArg,
                      "there is no camera matrix; pass one to create() or setCameraMatrix()");
-        checkFocalLengths(params.fx, params.fy);
+        checkFocalLengths(settings.fx, settings.fy);
+    }
+
+    void checkCombination() const override { checkCamera(snapshot()); }
+
+    void checkCall(Size size, OutputArray motion, OutputArray flow) const
+    {
+        checkCamera(params);
         checkOutput(motion, "motion", size, CV_32FC3);
         if (!flow.needed())
             return;
@@ -201,27 +158,43 @@ private:
             CV_Error(Error::StsBadArg, "motion and flow are the same array; they must be two");
     }
 
-    template <typename Side, typename Image = typename Side::Image>
-    void estimate(Workspace<Side>& work, const typename Side::Image (&images)[2],
-                  const typename Side::Image (&depths)[2], int slot, int readySlot, OutputArray motion,
-                  OutputArray flow) const
+    template <typename Work>
+    static void estimate(Work& work, Size size, OutputArray motion, OutputArray flow)
     {
-        if (!work.engine)
-            work.engine.emplace(stagesFor<CpuStages, OpenCLStages>(work.side), params);
-        convertPair(work.side, params, images, readySlot,
-                    [&](int frame, const Image& grey) { work.engine->prepare(frame, grey, depths[frame]); });
-        const Size size = images[0].size();
-        const Image motionImage = work.side.output(motion, size, CV_32FC3, work.motion);
-        const Image flowImage = flow.needed() ? work.side.output(flow, size, CV_32FC2, work.flow) : Image();
-        if (!work.engine->estimate(slot, motionImage, flowImage))
+        const auto motionImage = work.backend.output(motion, size, CV_32FC3, work.motion);
+        const auto flowImage = work.backend.output(flow, size, CV_32FC2, work.flow);
+        if (!work.engine.estimate(work.prepared[0].pyramid, work.prepared[1].pyramid, motionImage, flowImage))
             CV_LOG_WARNING(nullptr, "xflow: a frame has no valid depth, so the scene flow is NaN");
-        work.side.deliver(motionImage, motion);
-        if (flow.needed())
-            work.side.deliver(flowImage, flow);
+        work.backend.deliver(motionImage, motion);
+        work.backend.deliver(flowImage, flow);
     }
 
-    BackendChoice<Workspace> choice;
-    VideoState video;
+    //! A wall that comes 2 cm nearer. The motion is returned in centimetres, which are about pixels here.
+    Mat probe(Backend backend, const FrameArgument& first, const FrameArgument& second) const override
+    {
+        Params small(params.scheme);
+        static_cast<ImageParams&>(small) = params;
+        small = probeParams(small, backend);
+        small.fx = small.fy = 100;
+        small.cx = small.cy = 30;
+        small.finestScale = 0;
+        small.scales = 2;
+        small.warps = 1;
+        small.iterations = ROUND + 2;
+        Frame<Mat> frames[2];
+        for (int time = 0; time < 2; time++)
+        {
+            const FrameArgument& like = time == 0 ? first : second;
+            frames[time].image = probeImage(like.image.type(), 0, time, small);
+            const double unit = like.depth.depth() == CV_16U ? small.depthScale : 1;
+            frames[time].depth =
+                Mat(frames[time].image.size(), like.depth.type(), Scalar(unit * (1 - 0.02 * time)));
+        }
+        Mat motion;
+        Impl(small).calc(frames[0].image, frames[0].depth, frames[1].image, frames[1].depth, motion,
+                         noArray());
+        return 100 * motion;
+    }
 };
 
 } // namespace

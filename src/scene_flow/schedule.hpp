@@ -2,12 +2,10 @@
 #ifndef OPENCV_XFLOW_SCENE_FLOW_SCHEDULE_HPP
 #define OPENCV_XFLOW_SCENE_FLOW_SCHEDULE_HPP
 
-#include "frames/image_params.hpp"
-#include "driver/ping_pong.hpp"
-#include "cpu/plane.hpp"
+#include "dis/schedule.hpp"
 #include "opencv2/xflow/dis.hpp"
 #include "opencv2/xflow/scene_flow.hpp"
-#include "scene_flow/params.hpp"
+#include "scene_flow/stages.hpp"
 
 namespace cv::xflow::scene {
 
@@ -31,56 +29,64 @@ struct Params : ImageParams
     Camera cameraAt(int level) const { return Vec4d(fx, fy, cx, cy) / (1 << level); }
 };
 
-//! The coarse-to-fine schedule, run by the stages of either backend. It holds two frames, in slots 0 and 1.
-template <typename Stages>
+//! The coarse-to-fine schedule, run by the stages of either backend.
+template <typename Target>
 class Engine
 {
 public:
-    using Image = typename Stages::Image;
+    using Image = typename Target::Image;
+    using Stages = typename Target::template Stages<CpuStages, OpenCLStages>;
+    using Field = typename Stages::Field;
 
-    Engine(const Stages& backendStages, const Params& settings) : stages(backendStages), params(settings)
+    struct Pyramid
     {
-        opticalFlow->setBackend(std::is_same_v<Image, Mat> ? BACKEND_CPU : BACKEND_OPENCL);
-        opticalFlow->setInputRange(0, 255);
-    }
+        std::vector<Level<Field>> levels;
+        bool hasDepth = false;
+        typename dis::Engine<Target>::Pyramid forOpticalFlow;
+    };
 
-    void prepare(int slot, const Image& grey, const Image& depth)
+    Engine(Target& target, const Params& settings)
+        : backend(target), stages(target.hardware()), params(settings), opticalFlow(target, opticalFlowParams)
+    {}
+
+    void prepare(const Frame<Image>& frame, Pyramid& pyramid)
     {
-        std::vector<Level<Field>>& levels = pyramids[slot];
-        levels.resize(params.levelsFor(grey.size()).end);
-        hasDepth[slot] = stages.loadDepth(
-            depth, depth.depth() == CV_16U ? static_cast<float>(params.depthScale) : 1, levels[0].depth);
-        stages.loadGrey(grey, levels[0].image);
+        std::vector<Level<Field>>& levels = pyramid.levels;
+        levels.resize(params.levelsFor(frame.image.size()).end);
+        const float unitsPerMetre = frame.depth.depth() == CV_16U ? static_cast<float>(params.depthScale) : 1;
+        pyramid.hasDepth = stages.loadDepth(frame.depth, unitsPerMetre, levels[0].depth);
+        stages.loadGrey(frame.image, levels[0].image);
         for (size_t level = 1; level < levels.size(); level++)
             stages.halve(levels[level - 1], levels[level]);
+        if (!params.isClassic())
+            opticalFlow.prepare({asImage(levels[0].image)}, pyramid.forOpticalFlow);
     }
 
-    //! From `slot` to the other one. Returns false, having written NaN, if a frame has no depth.
-    bool estimate(int slot, const Image& motion, const Image& flow)
+    //! Returns false, having written NaN, if a frame has no depth. `flow` may be empty.
+    bool estimate(const Pyramid& from, const Pyramid& to, const Image& motion, const Image& flow)
     {
-        if (!hasDepth[0] || !hasDepth[1])
+        if (!from.hasDepth || !to.hasDepth)
         {
             stages.fillUnknown(motion);
             stages.fillUnknown(flow);
             return false;
         }
         const Range levels = params.levelsFor(motion.size());
-        reserve(pyramids[slot][levels.start].image.size());
-        start(slot, levels.end - 1);
+        reserve(from.levels[levels.start].image.size());
+        start(from, to, levels.end - 1);
         for (int level = levels.end - 1; level >= levels.start; level--)
         {
             if (level < levels.end - 1)
-                enlarge(pyramids[slot][level].image.size());
-            solveLevel(slot, level, params.iterationsAt(level - levels.start));
+                enlarge(from.levels[level].image.size());
+            solveLevel(from.levels[level], to.levels[level], params.cameraAt(level),
+                       params.iterationsAt(level - levels.start));
         }
-        stages.finish(values.current(), terms.anchor, levels.start, pyramids[slot][0].depth,
-                      pyramids[1 - slot][0].depth, params.cameraAt(0), motion, flow);
+        stages.finish(values.current(), terms.anchor, levels.start, from.levels[0].depth, to.levels[0].depth,
+                      params.cameraAt(0), motion, flow);
         return true;
     }
 
 private:
-    using Field = typename Stages::Field;
-
     static Mat asImage(const Planes& field) { return field.mat(); }
     static UMat asImage(const UMat& field) { return field; }
 
@@ -95,9 +101,9 @@ private:
         }
     }
 
-    void start(int slot, int level)
+    void start(const Pyramid& from, const Pyramid& to, int level)
     {
-        const Size size = pyramids[slot][level].image.size();
+        const Size size = from.levels[level].image.size();
         stages.zero(duals.current().ofFlow, size, 4);
         stages.zero(duals.current().ofDepth, size, 2);
         if (params.isClassic())
@@ -105,8 +111,8 @@ private:
             stages.zero(values.current(), size, 4);
             return;
         }
-        opticalFlow->calc(asImage(pyramids[slot][0].image), asImage(pyramids[1 - slot][0].image),
-                          startingFlow);
+        backend.create(startingFlow, from.levels[0].image.size(), CV_32FC2);
+        opticalFlow.estimate(from.forOpticalFlow, to.forOpticalFlow, {}, startingFlow);
         stages.seed(startingFlow, level, size, values.current());
     }
 
@@ -119,25 +125,25 @@ private:
         duals.flip();
     }
 
-    void linearise(int slot, int level)
+    void linearise(const Level<Field>& first, const Level<Field>& second, const Camera& camera)
     {
         // The texels borrow two buffers that hold nothing between rounds, which saves 32 bytes a pixel.
         Texels<Field> texels = {std::move(values.next()), std::move(duals.next().ofFlow)};
-        const Level<Field>&first = pyramids[slot][level], &second = pyramids[1 - slot][level];
-        stages.connect(second.depth, params.cameraAt(level), links);
+        stages.connect(second.depth, camera, links);
         stages.makeTexels(second, links, texels);
-        stages.connect(first.depth, params.cameraAt(level), links);
+        stages.connect(first.depth, camera, links);
         stages.linearise(first, texels, links, values.current(), static_cast<float>(params.mu),
                          !params.isClassic(), terms);
         values.next() = std::move(texels.image);
         duals.next().ofFlow = std::move(texels.depth);
     }
 
-    void solveLevel(int slot, int level, int iterations)
+    void solveLevel(const Level<Field>& first, const Level<Field>& second, const Camera& camera,
+                    int iterations)
     {
         for (int warp = 0; warp < params.warps; warp++)
         {
-            linearise(slot, level);
+            linearise(first, second, camera);
             for (int done = 0, steps = iterations + 1; done < steps; done += ROUND)
             {
                 const Round round = {std::min(steps - done, ROUND), done == 0, done + ROUND >= steps,
@@ -152,12 +158,12 @@ private:
         }
     }
 
+    Target& backend;
     Stages stages;
     const Params& params;
-    std::vector<Level<Field>> pyramids[2];
-    bool hasDepth[2] = {};
 
-    const Ptr<DISFlow> opticalFlow = DISFlow::create(DISFlow::PRESET_MEDIUM);
+    const dis::Params opticalFlowParams = dis::Params::preset(DISFlow::PRESET_MEDIUM);
+    dis::Engine<Target> opticalFlow;
     Image startingFlow;
     Field links;
     Terms<Field> terms;

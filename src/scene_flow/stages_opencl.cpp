@@ -6,18 +6,18 @@
 namespace cv::xflow::scene {
 namespace {
 
-const Program& program()
+const KernelFile& program()
 {
-    static const Program built = {"scene_flow", BuildOptions()
-                                                    .define("TINY", TINY)
-                                                    .define("MIN_DEPTH", MIN_DEPTH)
-                                                    .define("MAX_DEPTH", MAX_DEPTH)
-                                                    .define("DEPTH_REACH", DEPTH_REACH)
-                                                    .define("STEEPNESS", STEEPNESS)
-                                                    .define("MEDIAN_DEPTH", MEDIAN_DEPTH)
-                                                    .define("MEDIAN_RESIDUAL", MEDIAN_RESIDUAL)
-                                                    .define("ENLARGE_FLOOR", ENLARGE_FLOOR)};
-    return built;
+    static const KernelFile file = {"scene_flow", BuildOptions()
+                                                      .define("TINY", TINY)
+                                                      .define("MIN_DEPTH", MIN_DEPTH)
+                                                      .define("MAX_DEPTH", MAX_DEPTH)
+                                                      .define("DEPTH_REACH", DEPTH_REACH)
+                                                      .define("STEEPNESS", STEEPNESS)
+                                                      .define("MEDIAN_DEPTH", MEDIAN_DEPTH)
+                                                      .define("MEDIAN_RESIDUAL", MEDIAN_RESIDUAL)
+                                                      .define("ENLARGE_FLOOR", ENLARGE_FLOOR)};
+    return file;
 }
 
 } // namespace
@@ -88,16 +88,13 @@ void OpenCLStages::iterate(const Terms<Field>& terms, const Field& links, const 
     allocate(nextValues, values.size(), 4);
     allocate(nextDuals.ofFlow, values.size(), 4);
     allocate(nextDuals.ofDepth, values.size(), 2);
-    // A pixel takes 24 registers, so this tile about fills a unit.
-    const int side = 48;
-    const Size block = device.limits().groupSize >= 576 ? Size(2, 2) : Size(3, 3);
-    device.launch({"scene_flow_iterate", BuildOptions()
-                                             .define("TILE", side)
-                                             .define("HALO", ROUND)
-                                             .define("TINY", TINY)
-                                             .define("BLOCK_W", block.width)
-                                             .define("BLOCK_H", block.height)},
-                  "primalDual", Grid::haloTiles(values.size(), Size(side, side), ROUND, block),
+    static const KernelFile file = {"scene_flow_iterate",
+                                    BuildOptions().define("HALO", ROUND).define("TINY", TINY),
+                                    {Round::kernelText()}};
+    // A pixel takes 24 registers, so the first tile about fills a compute unit.
+    const SquareTiling tilings[] = {{&file, 48, {2, 2}}, {&file, 48, {3, 3}}, {&file, 32, {4, 4}}};
+    const SquareTiling tiling = device.firstThatFits(tilings, "primalDual");
+    device.launch(tiling.program(), "primalDual", tiling.gridFor(values.size(), ROUND),
                   reads(terms.brightness), reads(terms.range), reads(links), reads(values),
                   reads(duals.ofFlow), reads(duals.ofDepth), round, writes(nextValues),
                   writes(nextDuals.ofFlow), writes(nextDuals.ofDepth));

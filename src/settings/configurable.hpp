@@ -15,7 +15,7 @@ namespace cv::xflow {
 a range cannot state.
 */
 template <typename Interface, typename Params>
-class Configurable : public Interface
+class Configurable : public Interface, public HasSettings
 {
 public:
     explicit Configurable(const Params& initial) : params(initial) { validate(params); }
@@ -25,15 +25,17 @@ public:
 
     void write(FileStorage& storage) const override
     {
-        Params copy = snapshot();
         this->writeFormat(storage);
         cv::write(storage, "name", getDefaultName());
-        writeSettings(storage, copy.settings());
+        writeSettings(storage, describeSettings());
     }
 
-    void read(const FileNode& node) override
+    void read(const FileNode& node) override { assignSettings(readSettings(node)); }
+
+    std::vector<SettingInfo> describeSettings() const override { return describe(snapshot().settings()); }
+    void assignSettings(const std::map<String, double>& values) override
     {
-        change([&](Params& changed) { readSettings(node, changed.settings()); });
+        change([&](Params& changed) { assign(changed.settings(), values); });
     }
 
     String getDefaultName() const override { return Params::NAME; }
@@ -77,7 +79,7 @@ protected:
 private:
     static void validate(Params& candidate)
     {
-        checkSettings(candidate.settings());
+        checkRanges(candidate.settings());
         candidate.check();
     }
 };
@@ -91,22 +93,6 @@ private:
     Type get##Name() const override                                                                          \
     {                                                                                                        \
         return this->snapshot().member;                                                                      \
-    }
-
-#define XFLOW_INPUT_RANGE_SETTING                                                                            \
-    void setInputRange(double black, double white) override                                                  \
-    {                                                                                                        \
-        checkInputRange({black, white});                                                                     \
-        this->set(&ImageParams::inputRange, InputRange{black, white});                                       \
-    }                                                                                                        \
-    Vec2d getInputRange() const override                                                                     \
-    {                                                                                                        \
-        const InputRange range = this->snapshot().inputRange;                                                \
-        return {range.black, range.white};                                                                   \
-    }                                                                                                        \
-    void resetInputRange() override                                                                          \
-    {                                                                                                        \
-        this->set(&ImageParams::inputRange, InputRange());                                                   \
     }
 
 } // namespace cv::xflow

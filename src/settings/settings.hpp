@@ -4,7 +4,7 @@
 
 // An algorithm lists its settings once; checking, writing and reading all follow from that list.
 
-#include "opencv2/core.hpp"
+#include "opencv2/xflow/settings.hpp"
 
 #include <variant>
 
@@ -19,13 +19,25 @@ struct Setting
 
 using Settings = std::vector<Setting>;
 
+//! What the public functions on settings need of an algorithm.
+class HasSettings
+{
+public:
+    virtual ~HasSettings() = default;
+
+    virtual std::vector<SettingInfo> describeSettings() const = 0;
+    virtual void assignSettings(const std::map<String, double>& values) = 0;
+    virtual void checkCombination() const {}
+};
+
 //! Throws Error::StsOutOfRange, naming the first setting that is out of its range.
-void checkSettings(const Settings& settings);
+void checkRanges(const Settings& settings);
+std::vector<SettingInfo> describe(const Settings& settings);
+//! After an error some may have been assigned, so work on a copy.
+void assign(const Settings& settings, const std::map<String, double>& values);
 
-void writeSettings(FileStorage& storage, const Settings& settings);
-
-//! Assigns those that `node` names. On an error some may have been assigned, so read into a copy.
-void readSettings(const FileNode& node, const Settings& settings);
+void writeSettings(FileStorage& storage, const std::vector<SettingInfo>& settings);
+std::map<String, double> readSettings(const FileNode& node);
 
 //! Throws Error::StsOutOfRange with the message "NAME is VALUE; it must be ALLOWED".
 [[noreturn]] void refuseValue(const char* name, double value, const std::string& allowed);

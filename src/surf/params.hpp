@@ -4,7 +4,7 @@
 
 // The constants and geometry that both backends share. doc/surf.md describes the method.
 
-#include "opencv2/core.hpp"
+#include "ocl/program.hpp"
 
 namespace cv::xflow::surf {
 
@@ -46,11 +46,7 @@ struct Detection
 };
 
 //! A keypoint as the kernels write it.
-struct Blob
-{
-    float x, y, size, response;
-    int octave, sign;
-};
+XFLOW_KERNEL_STRUCT(Blob, float x, y, size, response; int octave, sign);
 
 //! Strongest first; equal ones by position and size.
 void sortBlobs(std::vector<Blob>& blobs);

@@ -10,31 +10,37 @@
 namespace cv::xflow::surf {
 namespace {
 
-Program detectProgram(const Device& device, int depth)
+//! The side of the detector's tile, and of its part that is not halo.
+constexpr int TILE = 32, INNER_TILE = TILE - 2;
+
+Program detectProgram(int depth)
 {
-    return {"surf_detect", BuildOptions()
-                               .define("DXY_WEIGHT", DXY_WEIGHT)
-                               .define("IS_GPU", static_cast<int>(device.limits().isGpu))
-                               .define("GREY", depth == CV_8U ? "uchar" : "float")};
+    static const KernelFile file = {"surf_detect",
+                                    BuildOptions()
+                                        .define("DXY_WEIGHT", DXY_WEIGHT)
+                                        .define("DETECT_TILE", TILE)
+                                        .define("INNER_TILE", INNER_TILE),
+                                    {Blob::kernelText()}};
+    return {file, BuildOptions().define("GREY", channelType(depth))};
 }
 
-const Program& describeProgram()
+const KernelFile& describeProgram()
 {
-    static const Program built = {"surf_describe", BuildOptions()
-                                                       .define("SCALE_PER_SIZE", SCALE_PER_SIZE)
-                                                       .define("UPRIGHT_ANGLE", UPRIGHT_ANGLE)
-                                                       .define("ORIENTATION_RADIUS", ORIENTATION_RADIUS)
-                                                       .define("ORIENTATION_SIGMA", ORIENTATION_SIGMA)
-                                                       .define("WINDOW", WINDOW)
-                                                       .define("WINDOW_STEP", WINDOW_STEP)
-                                                       .define("WINDOWS", WINDOWS)
-                                                       .define("CELLS", CELLS)
-                                                       .define("CELL_SIDE", CELL_SIDE)
-                                                       .define("CELL_STEP", CELL_STEP)
-                                                       .define("SAMPLES", SAMPLES)
-                                                       .define("SAMPLE_SIGMA", SAMPLE_SIGMA)
-                                                       .define("CELL_SIGMA", CELL_SIGMA)};
-    return built;
+    static const KernelFile file = {"surf_describe", BuildOptions()
+                                                         .define("SCALE_PER_SIZE", SCALE_PER_SIZE)
+                                                         .define("UPRIGHT_ANGLE", UPRIGHT_ANGLE)
+                                                         .define("ORIENTATION_RADIUS", ORIENTATION_RADIUS)
+                                                         .define("ORIENTATION_SIGMA", ORIENTATION_SIGMA)
+                                                         .define("WINDOW", WINDOW)
+                                                         .define("WINDOW_STEP", WINDOW_STEP)
+                                                         .define("WINDOWS", WINDOWS)
+                                                         .define("CELLS", CELLS)
+                                                         .define("CELL_SIDE", CELL_SIDE)
+                                                         .define("CELL_STEP", CELL_STEP)
+                                                         .define("SAMPLES", SAMPLES)
+                                                         .define("SAMPLE_SIGMA", SAMPLE_SIGMA)
+                                                         .define("CELL_SIGMA", CELL_SIGMA)};
+    return file;
 }
 
 constexpr int BLOB_WORDS = sizeof(Blob) / sizeof(int);
@@ -44,17 +50,17 @@ constexpr int BLOB_WORDS = sizeof(Blob) / sizeof(int);
 void OpenCLStages::integrate(const UMat& grey, Field& integral) const
 {
     device.create(integral, grey.size() + Size(1, 1), CV_32SC1);
-    const Program program = detectProgram(device, grey.depth());
+    const Program program = detectProgram(grey.depth());
     device.launch(program, "sumRows", {Size(1, integral.rows), Size(256, 1)}, reads(grey), writes(integral));
     device.launch(program, "sumColumns", {Size(divUp(integral.cols, 8), 1), Size(8, 32)}, writes(integral));
 }
 
 std::vector<Blob> OpenCLStages::detect(const Field& integral, const Detection& detection)
 {
-    const Program program = detectProgram(device, CV_8U);
+    const Program program = detectProgram(CV_8U);
     int tiles = 0;
     for (int octave = 0; octave < detection.octaves; octave++)
-        tiles += ((integral.cols >> octave) / 30 + 1) * ((integral.rows >> octave) / 30 + 1);
+        tiles += ((integral.cols >> octave) / INNER_TILE + 1) * ((integral.rows >> octave) / INNER_TILE + 1);
     std::vector<Blob> rows;
     const auto fetchUpTo = [&](int end) {
         const int first = static_cast<int>(rows.size());
@@ -68,7 +74,7 @@ std::vector<Blob> OpenCLStages::detect(const Field& integral, const Detection& d
     {
         device.create(blobs, Size(BLOB_WORDS, 1 + found), CV_32SC1);
         device.launch(program, "clearCount", {Size(1, 1), Size(1, 1)}, writes(blobs));
-        device.launch(program, "detect", {Size(tiles, 1), Size(32, 8)}, reads(integral), detection.octaves,
+        device.launch(program, "detect", {Size(tiles, 1), Size(TILE, 8)}, reads(integral), detection.octaves,
                       detection.layers, detection.threshold, writes(blobs));
         device.flush();
         // Frames of a video have about as many blobs each, so one read-back mostly brings them all.

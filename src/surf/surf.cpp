@@ -6,9 +6,9 @@
 #ifdef OPENCV_ENABLE_NONFREE
 
 #include "backend/choice.hpp"
-#include "settings/configurable.hpp"
 #include "backend/transfer.hpp"
-#include "frames/image_params.hpp"
+#include "frames/grey.hpp"
+#include "settings/configurable.hpp"
 #include "surf/stages.hpp"
 
 namespace cv::xflow {
@@ -39,13 +39,14 @@ struct Params : ImageParams
     int descriptorSize() const { return extended ? 128 : 64; }
 };
 
-template <typename Side>
+template <typename Target>
 struct Workspace
 {
-    Side side;
-    StagesOf<Side, CpuStages, OpenCLStages> stages = stagesFor<CpuStages, OpenCLStages>(side);
+    Target backend;
+    typename Target::template Stages<CpuStages, OpenCLStages> stages{backend.hardware()};
     typename decltype(stages)::Field integral;
-    typename Side::Image image, descriptors;
+    GreyBuffers<typename Target::Image> buffers;
+    typename Target::Image image, descriptors;
 };
 
 void checkKeypoints(const std::vector<KeyPoint>& keypoints)
@@ -98,6 +99,7 @@ public:
         if (descriptors.needed())
             checkOutput(descriptors, "descriptors", descriptors.size(), CV_32FC1);
 
+        const SelfCheck check(Params::NAME, [&](Backend backend) { return probe(backend, image.type()); });
         choice.run(params.backend, image.isUMat() || mask.isUMat() || descriptors.isUMat(),
                    [&](const auto& work) {
                        integrate(*work, image);
@@ -139,18 +141,18 @@ public:
     XFLOW_INPUT_RANGE_SETTING
 
 private:
-    template <typename Side>
-    void integrate(Workspace<Side>& work, InputArray image) const
+    template <typename Target>
+    void integrate(Workspace<Target>& work, InputArray image) const
     {
-        const auto frame = work.side.input(image, work.image);
+        const auto frame = work.backend.input(image, work.image);
         if (params.isMeasured(frame.depth()))
-            work.side.grey.measure(0, frame);
-        work.stages.integrate(work.side.grey.convert(0, frame, params.inputRange, RangeUse::Own),
+            measureRange(work.backend, frame, work.buffers);
+        work.stages.integrate(toGrey(work.backend, frame, params.inputRange, RangeUse::Own, {}, work.buffers),
                               work.integral);
     }
 
-    template <typename Side>
-    void describe(Workspace<Side>& work, std::vector<KeyPoint>& points, OutputArray descriptors) const
+    template <typename Target>
+    void describe(Workspace<Target>& work, std::vector<KeyPoint>& points, OutputArray descriptors) const
     {
         if (points.empty())
         {
@@ -159,12 +161,28 @@ private:
             return;
         }
         const Size size(params.descriptorSize(), static_cast<int>(points.size()));
-        const auto written = descriptors.needed()
-                                 ? work.side.output(descriptors, size, CV_32FC1, work.descriptors)
-                                 : typename Side::Image();
+        const auto written = work.backend.output(descriptors, size, CV_32FC1, work.descriptors);
         work.stages.describe(work.integral, points, params.upright, written);
-        if (descriptors.needed())
-            work.side.deliver(written, descriptors);
+        work.backend.deliver(written, descriptors);
+    }
+
+    //! The position, size and descriptor of the strongest few keypoints, a row for each.
+    Mat probe(Backend backend, int type) const
+    {
+        Params small = probeParams(params, backend);
+        small.threshold = 100;
+        small.octaves = small.layers = 2;
+        small.maxFeatures = 8;
+        std::vector<KeyPoint> points;
+        Mat descriptors;
+        Impl(small).detectAndCompute(probeImage(type, 0, 1, small), noArray(), points, descriptors, false);
+        Mat1f rows(descriptors.rows, 3);
+        for (int i = 0; i < rows.rows; i++)
+            Mat(Matx13f(points[i].pt.x, points[i].pt.y, points[i].size)).copyTo(rows.row(i));
+        // Descriptors have a length of 1, so errors in their values are small.
+        if (!rows.empty())
+            hconcat(rows.clone(), 10 * descriptors, rows);
+        return rows;
     }
 
     BackendChoice<Workspace> choice;

@@ -28,7 +28,7 @@ std::vector<Vec3d> makeColorWheel()
 
 Vec3b colorOf(const Vec2d& vector, double maxLength, const std::vector<Vec3d>& wheel)
 {
-    // The wheel has a seam at "right". Adding 0 turns -0 into +0, so that both fall on its red side.
+    // The wheel has a seam at "right". Adding 0 turns -0 into +0, so that both fall on its red backend.
     const double position = 27 * (std::atan2(-(vector[1] + 0.0), -vector[0]) / CV_PI + 1);
     const int index = static_cast<int>(position);
     const Vec3d hue = wheel[index] + (wheel[index + 1] - wheel[index]) * (position - index);
@@ -70,20 +70,20 @@ Mat paint(const Mat& flow, double maxLength)
     return picture;
 }
 
-void paintOnDevice(DeviceSide& side, InputArray flow, OutputArray bgr, double maxLength)
+void paintOnDevice(OpenCLBackend& backend, InputArray flow, OutputArray bgr, double maxLength)
 {
     static const Mat3f hues = Mat(makeColorWheel()).t();
     UMat staging[3], longest;
-    const UMat vectors = side.input(flow, staging[0]), wheel = side.input(hues, staging[1]);
+    const UMat vectors = backend.input(flow, staging[0]), wheel = backend.input(hues, staging[1]);
     const Grid grid = Grid::pixels(vectors.size());
     const auto length = static_cast<float>(std::min<double>(maxLength, FLT_MAX));
-    side.copyInput(Mat1f(1, 1, length), longest);
+    backend.copyInput(Mat1f(1, 1, length), longest);
     if (maxLength == 0)
-        side.device.launch(toolProgram(), "findLongest", grid, reads(vectors), writes(longest));
-    const UMat picture = side.output(bgr, vectors.size(), CV_8UC3, staging[2]);
-    side.device.launch(toolProgram(), "paint", grid, reads(vectors), reads(wheel), reads(longest),
-                       writes(picture));
-    side.deliver(picture, bgr);
+        backend.device.launch(toolProgram(), "findLongest", grid, reads(vectors), writes(longest));
+    const UMat picture = backend.output(bgr, vectors.size(), CV_8UC3, staging[2]);
+    backend.device.launch(toolProgram(), "paint", grid, reads(vectors), reads(wheel), reads(longest),
+                          writes(picture));
+    backend.deliver(picture, bgr);
 }
 
 } // namespace
@@ -97,8 +97,10 @@ void flowToColor(InputArray flow, OutputArray bgr, double maxLength)
     checkField(flow, "flow");
     checkOutput(bgr, "bgr", flow.size(), CV_8UC3);
     if (flow.depth() == CV_32F && flow.getObj() != bgr.getObj() &&
-        runToolOnDevice(flow.isUMat() || bgr.isUMat(),
-                        [&](DeviceSide& side) { paintOnDevice(side, flow, bgr, maxLength); }))
+        runToolOnDevice(
+            "flowToColor", flow.isUMat() || bgr.isUMat(),
+            [](const Mat& small, OutputArray result) { flowToColor(small, result); },
+            [&](OpenCLBackend& backend) { paintOnDevice(backend, flow, bgr, maxLength); }))
         return;
     const Mat picture = paint(flowField(flow, "flow"), maxLength);
     storePixels(picture, bgr);

@@ -22,19 +22,17 @@ float confidenceAt(Point pixel, Size size, Vec2f vector, Vec2f back)
     return allowed / (allowed + (vector + back).dot(vector + back));
 }
 
-void checkOnDevice(DeviceSide& side, InputArray forward, InputArray backward, OutputArray mask,
+void checkOnDevice(OpenCLBackend& backend, InputArray forward, InputArray backward, OutputArray mask,
                    OutputArray confidence)
 {
     UMat staging[4];
-    const UMat there = side.input(forward, staging[0]), back = side.input(backward, staging[1]);
-    const UMat flags = side.output(mask, there.size(), CV_8UC1, staging[2]);
-    const UMat shares =
-        confidence.needed() ? side.output(confidence, there.size(), CV_32FC1, staging[3]) : UMat();
-    side.device.launch(toolProgram(), "checkConsistency", Grid::pixels(there.size()), reads(there),
-                       reads(back), TOLERANCE, writes(flags), writes(shares));
-    side.deliver(flags, mask);
-    if (confidence.needed())
-        side.deliver(shares, confidence);
+    const UMat there = backend.input(forward, staging[0]), back = backend.input(backward, staging[1]);
+    const UMat flags = backend.output(mask, there.size(), CV_8UC1, staging[2]);
+    const UMat shares = backend.output(confidence, there.size(), CV_32FC1, staging[3]);
+    backend.device.launch(toolProgram(), "checkConsistency", Grid::pixels(there.size()), reads(there),
+                          reads(back), TOLERANCE, writes(flags), writes(shares));
+    backend.deliver(flags, mask);
+    backend.deliver(shares, confidence);
 }
 
 Mat1f confidenceOnHost(const Mat2f& forward, const Mat& backward)
@@ -60,8 +58,10 @@ void findOcclusions(InputArray forward, InputArray backward, OutputArray mask, O
     if (confidence.needed())
         checkOutput(confidence, "confidence", forward.size(), CV_32FC1);
     if (forward.depth() == CV_32F && backward.depth() == CV_32F &&
-        runToolOnDevice(forward.isUMat() || backward.isUMat() || mask.isUMat() || confidence.isUMat(),
-                        [&](DeviceSide& side) { checkOnDevice(side, forward, backward, mask, confidence); }))
+        runToolOnDevice(
+            "findOcclusions", forward.isUMat() || backward.isUMat() || mask.isUMat() || confidence.isUMat(),
+            [](const Mat& small, OutputArray result) { findOcclusions(small, -small, result); },
+            [&](OpenCLBackend& backend) { checkOnDevice(backend, forward, backward, mask, confidence); }))
         return;
     const Mat shares = confidenceOnHost(flowField(forward, "forward"), flowField(backward, "backward"));
     storePixels(shares < 0.5, mask);

@@ -1,42 +1,46 @@
 // SPDX-License-Identifier: Apache-2.0
+
 #ifndef OPENCV_XFLOW_TOOLS_ON_DEVICE_HPP
 #define OPENCV_XFLOW_TOOLS_ON_DEVICE_HPP
 
 #include "backend/choice.hpp"
-
-#include <mutex>
+#include "backend/transfer.hpp"
+#include "frames/image_params.hpp"
 
 namespace cv::xflow {
 
 //! The tools' kernels, for images of this depth.
 inline Program toolProgram(int depth = CV_32F)
 {
-    const char* type = depth == CV_8U    ? "uchar"
-                       : depth == CV_16U ? "ushort"
-                       : depth == CV_16S ? "short"
-                                         : "float";
-    return {"flow_tools",
-            BuildOptions().define("CHANNEL", type).define("IS_FLOAT", static_cast<int>(depth == CV_32F))};
+    static const KernelFile file = {"flow_tools"};
+    return {file, BuildOptions()
+                      .define("CHANNEL", channelType(depth))
+                      .define("IS_FLOAT", static_cast<int>(depth == CV_32F))};
 }
 
-//! Runs `job(side)` if BACKEND_AUTO would take the device, and returns whether that worked.
-template <typename Job>
-bool runToolOnDevice(bool hasUMat, const Job& job)
+/** Runs `job(backend)` if BACKEND_AUTO would take the device, and returns whether that worked.
+
+`probe(flow, result)` calls the tool for the self-check. Its result is scaled so that rounding stays within
+the tolerance.
+*/
+template <typename Probe, typename Job>
+bool runToolOnDevice(const char* name, bool hasUMat, const Probe& probe, const Job& job)
 {
-    if (!wantsDevice(BACKEND_AUTO, hasUMat))
-        return false;
-    try
-    {
-        DeviceSide side;
-        job(side);
-        return true;
-    }
-    catch (const Exception& error)
-    {
-        static std::once_flag logged;
-        std::call_once(logged, [&] { logFallback(error); });
-        return false;
-    }
+    const SelfCheck check(name, [&](Backend backend) {
+        Mat flow, onHost;
+        merge(std::vector<Mat>{probeImage(CV_32F, 0, 0, {}) / 64 - 2, probeImage(CV_32F, 0, 3, {}) / 64 - 2},
+              flow);
+        UMat onDevice;
+        probe(flow, backend == BACKEND_CPU ? _OutputArray(onHost) : _OutputArray(onDevice));
+        fetchPixels(backend == BACKEND_CPU ? _InputArray(onHost) : _InputArray(onDevice))
+            .convertTo(flow, CV_32F, 0.1);
+        return flow;
+    });
+    static std::atomic<bool> hasLogged{false};
+    return tryOnDevice(BACKEND_AUTO, hasUMat, hasLogged, [&] {
+        OpenCLBackend backend;
+        job(backend);
+    });
 }
 
 } // namespace cv::xflow

@@ -85,17 +85,18 @@ Mat warp(const Mat& image, const Mat& flow)
     }
 }
 
-void warpOnDevice(DeviceSide& side, InputArray image1, InputArray flow, OutputArray dst)
+void warpOnDevice(OpenCLBackend& backend, InputArray image1, InputArray flow, OutputArray dst)
 {
     UMat staging[3], warped;
-    const UMat image = side.input(image1, staging[0]), vectors = side.input(flow, staging[1]);
+    const UMat image = backend.input(image1, staging[0]), vectors = backend.input(flow, staging[1]);
     // A buffer of its own, because dst may overlap either input.
-    side.device.create(warped, image.size(), image.type());
-    side.device.launch(toolProgram(image.depth()), "warp", Grid::pixels(image.size()),
-                       reads(image.reshape(1)), reads(vectors), image.channels(), writes(warped.reshape(1)));
-    const UMat result = side.output(dst, image.size(), image.type(), staging[2]);
-    side.device.copy(warped, result);
-    side.deliver(result, dst);
+    backend.device.create(warped, image.size(), image.type());
+    backend.device.launch(toolProgram(image.depth()), "warp", Grid::pixels(image.size()),
+                          reads(image.reshape(1)), reads(vectors), image.channels(),
+                          writes(warped.reshape(1)));
+    const UMat result = backend.output(dst, image.size(), image.type(), staging[2]);
+    backend.device.copy(warped, result);
+    backend.deliver(result, dst);
 }
 
 } // namespace
@@ -108,8 +109,12 @@ void warpByFlow(InputArray image1, InputArray flow, OutputArray dst)
     checkOutput(dst, "dst", image1.size(), image1.type());
     const int depth = image1.depth();
     if (flow.depth() == CV_32F && (depth == CV_8U || depth == CV_16U || depth == CV_16S || depth == CV_32F) &&
-        runToolOnDevice(image1.isUMat() || flow.isUMat() || dst.isUMat(),
-                        [&](DeviceSide& side) { warpOnDevice(side, image1, flow, dst); }))
+        runToolOnDevice(
+            "warpByFlow", image1.isUMat() || flow.isUMat() || dst.isUMat(),
+            [&](const Mat& small, OutputArray result) {
+                warpByFlow(probeImage(depth, 0, 0, {}), small, result);
+            },
+            [&](OpenCLBackend& backend) { warpOnDevice(backend, image1, flow, dst); }))
         return;
     const Mat warped = warp(fetchPixels(image1), flowField(flow, "flow"));
     storePixels(warped, dst);

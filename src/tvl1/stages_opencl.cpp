@@ -3,56 +3,87 @@
 
 #include "tvl1/stages.hpp"
 
+#include <algorithm>
+
 namespace cv::xflow::tvl1 {
 namespace {
 
 //! Each adds at most twice OPEN_GATE to a tally, which must not overflow.
 constexpr int MAX_GROUPS = 1000;
 
-//! A Round for unknowns multiplied by its dualStep, which spares the kernel's busy register ports some
-//! operands.
-struct ScaledRound
-{
-    int iterations;
-    float scale, unscale, dataStep, valueStep, gamma, settledChange;
-    unsigned dualMask;
+//! A Round for unknowns multiplied by its dualStep, which saves the kernel some multiplications.
+XFLOW_KERNEL_STRUCT(ScaledRound, int iterations;
+                    float scale, unscale, dataStep, valueStep, gamma, settledChange; unsigned dualMask);
 
-    explicit ScaledRound(const Round& round)
-        : iterations(round.iterations), scale(round.dualStep), unscale(1 / scale),
-          dataStep(round.dataStep * scale), valueStep(round.theta * scale / DUAL_SCALE), gamma(round.gamma),
-          settledChange(round.settledChange), dualMask(round.resetDuals != 0 ? 0 : 0xffff)
-    {}
-};
+ScaledRound scaled(const Round& round)
+{
+    const float scale = round.dualStep;
+    return {round.iterations,
+            scale,
+            1 / scale,
+            round.dataStep * scale,
+            round.theta * scale / DUAL_SCALE,
+            round.gamma,
+            round.settledChange,
+            round.resetDuals != 0 ? 0U : 0xffffU};
+}
 
 //! Work-items keep two columns each.
 struct Tiling
 {
-    Size group;
+    Size items;
     int itemRows;
     int cost; //!< Of one tile: tenths of a microsecond on an H100.
+    bool hasLighting = false, isAligned = false;
 
+    Program program() const
+    {
+        static const KernelFile file = {"tvl1",
+                                        BuildOptions()
+                                            .define("HALO", warping::ROUND)
+                                            .define("DUAL_SCALE", DUAL_SCALE)
+                                            .define("OPEN_GATE", OpenCLStages::OPEN_GATE),
+                                        {ScaledRound::kernelText()}};
+        return {file, BuildOptions()
+                          .define("GROUP_W", items.width)
+                          .define("GROUP_H", items.height)
+                          .define("BLOCK_H", itemRows)
+                          .define("IS_ALIGNED", static_cast<int>(isAligned))
+                          .define("HAS_LIGHTING", static_cast<int>(hasLighting))};
+    }
+    Size group() const { return items; }
     Size tiles(Size image) const
     {
-        const Size block(2, itemRows), tile(group.width * block.width, group.height * block.height);
+        const Size block(2, itemRows), tile(items.width * block.width, items.height * block.height);
         return Grid::haloTiles(image, tile, warping::ROUND, block).groups;
     }
 };
 
-//! Large tiles waste the least on their halo; small ones finish sooner if the compute units need no more
-//! turns.
-Tiling chooseTiling(const DeviceLimits& limits, Size image, bool hasLighting)
+//! Large tiles waste the least on their halo. Small ones finish sooner, unless a compute unit must then take
+//! more.
+Tiling chooseTiling(Device& device, Size image, bool hasLighting, bool isAligned)
 {
-    if (!limits.isGpu || limits.groupSize < 1024)
-        return {{32, 8}, hasLighting ? 6 : 8, 0};
-    // 64x48, 64x72, 64x80 and 68x75 pixels. Only the first leaves registers for the lighting.
-    const Tiling tilings[] = {{{32, 16}, 3, 108}, {{32, 12}, 6, 146}, {{32, 8}, 10, 170}, {{34, 15}, 5, 185}};
-    const auto total = [&](const Tiling& tiling) {
-        return int64(tiling.cost) * divUp(tiling.tiles(image).area(), limits.computeUnits);
-    };
-    return hasLighting
-               ? tilings[0]
-               : *std::min_element(std::begin(tilings), std::end(tilings),
-                                   [&](const Tiling& a, const Tiling& b) { return total(a) < total(b); });
+    const DeviceLimits& limits = device.limits();
+    std::vector<Tiling> tilings;
+    if (limits.isGpu && limits.groupSize >= 1024)
+    {
+        // 64x48, 64x72, 64x80 and 68x75 pixels. Only the first leaves registers for the lighting.
+        tilings = {{{32, 16}, 3, 108}, {{32, 12}, 6, 146}, {{32, 8}, 10, 170}, {{34, 15}, 5, 185}};
+        tilings.resize(hasLighting ? 1 : tilings.size());
+        const auto total = [&](const Tiling& tiling) {
+            return std::make_pair(int64(tiling.cost) * divUp(tiling.tiles(image).area(), limits.computeUnits),
+                                  tiling.cost);
+        };
+        std::sort(tilings.begin(), tilings.end(),
+                  [&](const Tiling& a, const Tiling& b) { return total(a) < total(b); });
+    }
+    tilings.insert(tilings.end(), {{{32, 8}, hasLighting ? 6 : 8, 0}, {{16, 4}, 8, 0}});
+    for (Tiling& tiling : tilings)
+    {
+        tiling.hasLighting = hasLighting;
+        tiling.isAligned = isAligned;
+    }
+    return device.firstThatFits(tilings, "iterate");
 }
 
 bool hasAlignedRows(const UMat& field)
@@ -71,33 +102,23 @@ void OpenCLStages::iterate(const Field& terms, const Field& flow, const Duals<Fi
     if (isTested && tallies.empty())
         zero(tallies, Size(TALLIES, 1), 1);
 
-    const DeviceLimits& limits = device.limits();
-    const Tiling tiling = chooseTiling(limits, flow.size(), hasLighting);
     // Duals that are reset may not exist yet, so the kernel reads and discards a field with pixels of their
     // size.
     const UMat& ofFlow = round.resetDuals != 0 ? flow : duals.ofFlow;
     const UMat& ofLighting = round.resetDuals != 0 ? duals.lighting : duals.ofLighting;
     const bool isAligned = hasAlignedRows(flow) && hasAlignedRows(ofFlow) && hasAlignedRows(nextFlow) &&
                            hasAlignedRows(nextDuals.ofFlow);
-    const Program program = {"tvl1", BuildOptions()
-                                         .define("GROUP_W", tiling.group.width)
-                                         .define("GROUP_H", tiling.group.height)
-                                         .define("BLOCK_H", tiling.itemRows)
-                                         .define("HALO", warping::ROUND)
-                                         .define("DUAL_SCALE", DUAL_SCALE)
-                                         .define("OPEN_GATE", OPEN_GATE)
-                                         .define("IS_ALIGNED", static_cast<int>(isAligned))
-                                         .define("IS_GPU", static_cast<int>(limits.isGpu))
-                                         .define("HAS_LIGHTING", static_cast<int>(hasLighting))};
+    const Tiling tiling = chooseTiling(device, flow.size(), hasLighting, isAligned);
     // A group fills the registers of a compute unit.
     const Size tiles = tiling.tiles(flow.size());
-    const Grid grid = {Size(std::min({tiles.area(), limits.computeUnits, MAX_GROUPS}), 1), tiling.group};
+    const Grid grid = {Size(std::min({tiles.area(), device.limits().computeUnits, MAX_GROUPS}), 1),
+                       tiling.group()};
     const Vec4i tallyIndices(rounds > 0 ? tallyIndex(rounds - 1) : -1, tallyIndex(rounds),
                              tallyIndex(rounds + 1), 0);
-    device.launch(program, "iterate", grid, reads(terms), reads(flow), reads(ofFlow), reads(duals.lighting),
-                  reads(ofLighting), ScaledRound(round), writes(nextFlow), writes(nextDuals.ofFlow),
-                  writes(nextDuals.lighting), writes(nextDuals.ofLighting), writes(tallies), tallyIndices,
-                  tiles);
+    device.launch(tiling.program(), "iterate", grid, reads(terms), reads(flow), reads(ofFlow),
+                  reads(duals.lighting), reads(ofLighting), scaled(round), writes(nextFlow),
+                  writes(nextDuals.ofFlow), writes(nextDuals.lighting), writes(nextDuals.ofLighting),
+                  writes(tallies), tallyIndices, tiles);
     rounds += isTested ? 1 : 0;
 }
 

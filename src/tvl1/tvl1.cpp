@@ -3,7 +3,6 @@
 
 #include "opencv2/xflow/tvl1.hpp"
 
-#include "driver/dense_flow_base.hpp"
 #include "tvl1/stages.hpp"
 #include "warping/schedule.hpp"
 
@@ -71,19 +70,29 @@ struct Params : warping::Params
                                                         {"outerIterations", &outerIterations, 1, 1e6}});
     }
 
+    Params forProbe() const
+    {
+        Params small(scheme);
+        shareWithProbe(small);
+        small.gamma = static_cast<float>(gamma) != 0 ? 0.1 : 0;
+        small.epsilon = epsilon > 0 ? 1e-6 : 0;
+        small.innerIterations = warping::ROUND + 2;
+        small.outerIterations = 1;
+        return small;
+    }
+
     bool hasUnitFloats() const override { return scheme != TVL1Flow::PRESET_DEFAULT; }
 };
 
-template <typename Stages>
-class Engine final : public warping::Driver<Stages>
+template <typename Target>
+class Engine final : public warping::Schedule<typename Target::template Stages<CpuStages, OpenCLStages>>
 {
 public:
-    Engine(const Stages& backendStages, const Params& settings)
-        : Base(backendStages, settings), params(settings)
-    {}
+    Engine(Target& backend, const Params& settings) : Engine::Schedule(backend, settings), params(settings) {}
 
 private:
-    using Base = warping::Driver<Stages>;
+    using Stages = typename Target::template Stages<CpuStages, OpenCLStages>;
+    using Base = warping::Schedule<Stages>;
     using Base::flow;
     using Base::stages;
 
@@ -181,7 +190,7 @@ private:
     int64 lastRounds = EXTRA_ROUNDS; //!< Changes when the host waits, and never the result.
 };
 
-class Impl final : public DenseFlowBase<TVL1Flow, Params, Engine, CpuStages, OpenCLStages>
+class Impl final : public DenseFlowBase<Impl, TVL1Flow, Params, Engine>
 {
 public:
     using DenseFlowBase::DenseFlowBase;

@@ -4,7 +4,7 @@
 
 // What the coarse-to-fine warping methods, TV-L1 and Horn-Schunck, have in common.
 
-#include "opencv2/core.hpp"
+#include "ocl/program.hpp"
 
 namespace cv::xflow::warping {
 
@@ -27,23 +27,22 @@ struct Resampling
     Vec2f step, start, gain;
 };
 
-//! Makes two images of a level: a lightly smoothed one to shrink, and one to match, with less of its shading.
-struct Split
-{
-    float sideTap;               //!< Of the 3x3 smoothing.
-    float taps[BLUR_RADIUS + 1]; //!< Of the blur that stands for shading, from the centre outwards.
-    float blurShare;             //!< How much of it is taken out.
-};
+/** Makes two images of a level: a lightly smoothed one to shrink, and one to match, with less of its shading.
 
-//! How the second frame is sampled. All members are 32 bits wide, for the kernels.
-struct Sampling
-{
-    float nearTap, farTap; //!< The derivative's weights at distances 1 and 2.
-    float cubicA;          //!< The parameter of Keys' kernel.
-    float ownGradient;     //!< The share of the first frame's gradient.
-    int zeroOutside;       //!< Otherwise the edge repeats.
-    int dropOutside;       //!< No data term where the flow leaves the frame.
-};
+`sideTap` belongs to the 3x3 smoothing. `taps`, from the centre outwards, give the blur that stands for
+shading, and `blurShare` of that is taken out.
+*/
+XFLOW_KERNEL_STRUCT(Split, float sideTap, taps[BLUR_RADIUS + 1], blurShare);
+
+/** How the second frame is sampled.
+
+- `nearTap`, `farTap`: the derivative's weights at distances 1 and 2.
+- `cubicA`: the parameter of Keys' kernel.
+- `ownGradient`: the share of the first frame's gradient.
+- `zeroOutside`: the frame is surrounded by zeros, not by its repeated edge.
+- `dropOutside`: there is no data term where the flow leaves the frame.
+*/
+XFLOW_KERNEL_STRUCT(Sampling, float nearTap, farTap, cubicA, ownGradient; int zeroOutside, dropOutside);
 
 //! The parts of a preset that no setting changes.
 struct Scheme

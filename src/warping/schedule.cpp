@@ -22,6 +22,14 @@ void Params::check() const
         refuseValue("medianFiltering", medianSize, "1, 3 or 5");
 }
 
+void Params::shareWithProbe(Params& small) const
+{
+    static_cast<FlowParams&>(small) = *this;
+    small.scales = std::min(scales, 2);
+    small.warps = 1;
+    small.medianSize = medianSize;
+}
+
 Geometry::Geometry(Size frame, const Params& params, const Scheme& levelScheme)
     : sizes({frame}), step(params.scaleStep), scheme(levelScheme)
 {

@@ -2,7 +2,7 @@
 #ifndef OPENCV_XFLOW_WARPING_SCHEDULE_HPP
 #define OPENCV_XFLOW_WARPING_SCHEDULE_HPP
 
-#include "driver/driver.hpp"
+#include "driver/dense_flow_base.hpp"
 #include "driver/ping_pong.hpp"
 #include "warping/params.hpp"
 
@@ -18,6 +18,8 @@ struct Params : FlowParams
 
     Settings withWarpingSettings(int schemes, Settings own);
     void check() const;
+    //! Gives `small`, a preset, the settings that choose kernels, and little work to do.
+    void shareWithProbe(Params& small) const;
 };
 
 //! The sizes of the levels, the frame's first, and how to get from one to the next.
@@ -44,18 +46,22 @@ private:
 
 //! The coarse-to-fine schedule, run by the stages of either backend. A method adds its solver.
 template <typename Stages>
-class Driver : public FlowEngine<typename Stages::Image>
+class Schedule
 {
 public:
     using Image = typename Stages::Image;
     using Field = typename Stages::Field;
+    using Pyramid = std::vector<Field>;
 
-    Driver(const Stages& backendStages, const Params& settings) : stages(backendStages), common(settings) {}
+    template <typename Target>
+    Schedule(Target& backend, const Params& settings) : stages(backend.hardware()), common(settings)
+    {}
+    virtual ~Schedule() = default;
 
-    void prepare(int slot, const Image& grey) override
+    void prepare(const Frame<Image>& frame, Pyramid& levels)
     {
+        const Image& grey = frame.image;
         const Geometry geometry(grey.size(), common, scheme());
-        std::vector<Field>& levels = pyramids[slot];
         levels.resize(geometry.levels());
         const bool isSplit = scheme().blurShare > 0;
         stages.loadGrey(grey, isSplit ? unsplit : levels[0]);
@@ -69,7 +75,7 @@ public:
         }
     }
 
-    void estimate(int slot, const Image& guess, const Image& result) override
+    void estimate(const Pyramid& from, const Pyramid& to, const Image& guess, const Image& result)
     {
         const Geometry geometry(result.size(), common, scheme());
         const int coarsest = geometry.levels() - 1;
@@ -90,11 +96,10 @@ public:
             if (level < coarsest)
                 resizeFlow(geometry.size(level), geometry.up(level, true));
             startLevel(geometry, level);
-            stages.makeTexels(pyramids[1 - slot][level], scheme().sampling, texels);
+            stages.makeTexels(to[level], scheme().sampling, texels);
             for (int warp = 0; warp < common.warps; warp++)
             {
-                stages.linearise(pyramids[slot][level], texels, flow.current(), scheme().sampling,
-                                 softening(), terms);
+                stages.linearise(from[level], texels, flow.current(), scheme().sampling, softening(), terms);
                 solve();
             }
         }
@@ -131,7 +136,6 @@ private:
     }
 
     const Params& common;
-    std::vector<Field> pyramids[2];
     Field unsplit, smoothed, texels;
 };
 

@@ -68,9 +68,9 @@ public:
     //! Writes nothing if `gate` holds a 32-bit count, and that is under OPEN_GATE when the kernel runs.
     void median(const Field& flow, int side, Field& filtered, const UMat& gate = UMat()) const;
 
-protected:
     static constexpr int OPEN_GATE = 1 << 20;
 
+protected:
     Device& device;
 };
 

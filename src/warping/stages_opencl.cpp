@@ -6,13 +6,15 @@
 namespace cv::xflow::warping {
 namespace {
 
-const Program& program()
+const KernelFile& program()
 {
-    static const Program built = {"warping", BuildOptions()
-                                                 .define("TEXEL_BORDER", TEXEL_BORDER)
-                                                 .define("BLUR_RADIUS", BLUR_RADIUS)
-                                                 .define("MAX_GUESS", MAX_GUESS)};
-    return built;
+    static const KernelFile file = {"warping",
+                                    BuildOptions()
+                                        .define("TEXEL_BORDER", TEXEL_BORDER)
+                                        .define("BLUR_RADIUS", BLUR_RADIUS)
+                                        .define("MAX_GUESS", MAX_GUESS),
+                                    {Split::kernelText(), Sampling::kernelText()}};
+    return file;
 }
 
 } // namespace
@@ -78,10 +80,10 @@ void OpenCLStages::median(const Field& flow, int side, Field& filtered, const UM
 {
     allocate(filtered, flow.size(), 2);
     const Size block(2, 8), group(32, 4);
-    static const Program medians = {"median", BuildOptions()
-                                                  .define("BLOCK_W", block.width)
-                                                  .define("BLOCK_H", block.height)
-                                                  .define("OPEN_GATE", OPEN_GATE)};
+    static const KernelFile medians = {"median", BuildOptions()
+                                                     .define("BLOCK_W", block.width)
+                                                     .define("BLOCK_H", block.height)
+                                                     .define("OPEN_GATE", OPEN_GATE)};
     const Size items(2 * divUp(flow.cols, block.width), divUp(flow.rows, block.height));
     device.launch(medians, side == 3 ? "medianOfNine" : "medianOfTwentyFive",
                   Grid::tiles(items, group, group), reads(flow.reshape(1)), reads(gate),

@@ -7,11 +7,16 @@ source "$(dirname "$0")/helpers.bash"
 library=${1:?give the path to libopencv_xflow.so}
 headers=("$root"/include/opencv2/xflow/*.hpp)
 
-# All methods but create() are virtual or inline, and so need no symbol.
+# An algorithm's methods, but for create(), are virtual or inline, and so need no symbol.
 declared_functions() {
     awk '/^class CV_EXPORTS/ { class = $3 }
         /^CV_EXPORTS/ { sub(/\(.*/, ""); print "cv::xflow::" $NF }
-        /CV_WRAP static / { sub(/\(.*/, ""); print "cv::xflow::" class "::" $NF }' "${headers[@]}" | sort -u
+        /CV_WRAP static / { sub(/\(.*/, ""); print "cv::xflow::" class "::" $NF }
+        END {
+            split("PendingFile ~PendingFile write commit fail", members)
+            for (i in members) print "cv::xflow::PendingFile::" members[i]
+            print "cv::xflow::DeviceError::DeviceError"
+        }' "${headers[@]}" | sort -u
 }
 
 # Every defined symbol, weak and unique ones too, except the type information of the public classes.
@@ -19,7 +24,7 @@ exported() {
     local classes
     classes=$(awk '/^class CV_EXPORTS/ { print $3 }' "${headers[@]}" | paste -s -d '|')
     nm --dynamic --defined-only --demangle "$1" | cut -d ' ' -f 3- |
-        sed -E "/^(typeinfo|typeinfo name|vtable) for cv::xflow::($classes)\$/d; s/\(.*//" | sort -u
+        sed -E "/^(typeinfo|typeinfo name|vtable) for cv::xflow::($classes)\$/d; s/(\[abi:|\().*//" | sort -u
 }
 
 differences() { exported "$1" | diff <(declared_functions) -; }

@@ -11,31 +11,6 @@ namespace app {
 
 namespace fs = std::filesystem;
 
-PendingFile::PendingFile(const fs::path& target)
-    : target_(target), temporary_(target.parent_path() / ("." + target.filename().string() + ".part"))
-{}
-
-PendingFile::~PendingFile()
-{
-    std::error_code ignored;
-    if (!temporary_.empty())
-        fs::remove(temporary_, ignored);
-}
-
-void PendingFile::commit()
-{
-    std::error_code error;
-    fs::rename(temporary_, target_, error);
-    if (error)
-        fail(error.message());
-    temporary_.clear();
-}
-
-void PendingFile::fail(const std::string& cause) const
-{
-    throw std::runtime_error("cannot write " + quote(target_.string()) + ": " + cause);
-}
-
 void PendingFile::check(bool succeeded) const
 {
     if (!succeeded)
@@ -45,11 +20,7 @@ void PendingFile::check(bool succeeded) const
 void writeWhole(const fs::path& path, std::string_view bytes)
 {
     PendingFile file(path);
-    std::ofstream stream(file.temporary(), std::ios::binary);
-    file.check(stream.good());
-    stream.write(bytes.data(), static_cast<std::streamsize>(bytes.size()));
-    stream.close();
-    file.check(stream.good());
+    file.write(bytes.data(), bytes.size());
     file.commit();
 }
 

@@ -2,7 +2,7 @@
 #ifndef XFLOW_APP_VIDEO_FILES_HPP
 #define XFLOW_APP_VIDEO_FILES_HPP
 
-#include <opencv2/core.hpp>
+#include <opencv2/xflow/pending_file.hpp>
 
 #include <filesystem>
 #include <fstream>
@@ -12,25 +12,15 @@
 
 namespace app {
 
-//! A file that has a hidden name until commit(). Destruction removes it otherwise.
-class PendingFile
+class PendingFile : public cv::xflow::PendingFile
 {
 public:
-    explicit PendingFile(const std::filesystem::path& target);
-    ~PendingFile();
-    PendingFile(const PendingFile&) = delete;
-    PendingFile& operator=(const PendingFile&) = delete;
+    explicit PendingFile(const std::filesystem::path& path)
+        : cv::xflow::PendingFile(path.string(), FIXED_NAME)
+    {}
 
-    const std::filesystem::path& temporary() const { return temporary_; }
-    void commit();
-
-    //! Throws with the final name and the cause.
-    [[noreturn]] void fail(const std::string& cause) const;
     //! fail() with errno's cause, unless `succeeded`.
     void check(bool succeeded) const;
-
-private:
-    std::filesystem::path target_, temporary_;
 };
 
 // The file appears whole or not at all. Errors name it and the cause.

@@ -42,7 +42,7 @@ Hdf5File::Hdf5File(const std::filesystem::path& path) : file_(path)
     H5dont_atexit();
     H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
     const hid_t properties = untimed(H5P_FILE_CREATE);
-    id_ = H5Fcreate(file_.temporary().string().c_str(), H5F_ACC_TRUNC, properties, H5P_DEFAULT);
+    id_ = H5Fcreate(file_.temporaryPath().c_str(), H5F_ACC_TRUNC, properties, H5P_DEFAULT);
     H5Pclose(properties);
     file_.check(id_ >= 0);
 }

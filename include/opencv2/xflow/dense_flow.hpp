@@ -73,6 +73,23 @@ public:
     CV_WRAP virtual Backend getLastBackend() const = 0;
 };
 
+/** @brief Creates a method by the names that the command line uses.
+@param method "dis", "tvl1" or "hs".
+@param preset The name of one of its presets in lower case, such as "medium"; empty for its default.
+*/
+CV_EXPORTS_W Ptr<DenseFlow> createDenseFlow(const String& method = "dis", const String& preset = "");
+
+//! The names that createDenseFlow() takes for one method.
+struct DenseFlowMethod
+{
+    String name;
+    std::vector<String> presets;
+    String defaultPreset;
+};
+
+//! The default method comes first.
+CV_EXPORTS std::vector<DenseFlowMethod> listDenseFlowMethods();
+
 //! @}
 
 } // namespace xflow

@@ -1,0 +1,62 @@
+// SPDX-License-Identifier: Apache-2.0
+// The dense flow methods by name.
+#include "precomp.hpp"
+
+#include "opencv2/xflow.hpp"
+
+#include <algorithm>
+
+namespace cv::xflow {
+namespace {
+
+struct Entry
+{
+    DenseFlowMethod names; //!< The presets are in the order of the class's enum.
+    Ptr<DenseFlow> (*create)(int preset);
+};
+
+template <typename Class>
+Ptr<DenseFlow> create(int preset)
+{
+    return Class::create(preset);
+}
+
+std::vector<Entry> entries()
+{
+    return {{{"dis", {"ultrafast", "fast", "medium", "best"}, "fast"}, create<DISFlow>},
+            {{"tvl1", {"default", "classic", "denseflow"}, "default"}, create<TVL1Flow>},
+            {{"hs", {"default", "classic"}, "default"}, create<HornSchunckFlow>}};
+}
+
+int indexOf(const String& name, const std::vector<String>& choices, const char* kind)
+{
+    const auto found = std::find(choices.begin(), choices.end(), name);
+    if (found != choices.end())
+        return static_cast<int>(found - choices.begin());
+    String list = choices.front();
+    for (size_t i = 1; i < choices.size(); i++)
+        list += (i + 1 < choices.size() ? ", " : " or ") + choices[i];
+    CV_Error(Error::StsBadArg, String("unknown ") + kind + " '" + name + "'; use " + list);
+}
+
+} // namespace
+
+std::vector<DenseFlowMethod> listDenseFlowMethods()
+{
+    std::vector<DenseFlowMethod> methods;
+    for (const Entry& entry : entries())
+        methods.push_back(entry.names);
+    return methods;
+}
+
+Ptr<DenseFlow> createDenseFlow(const String& method, const String& preset)
+{
+    std::vector<String> names;
+    for (const Entry& entry : entries())
+        names.push_back(entry.names.name);
+    const Entry entry = entries()[indexOf(method, names, "method")];
+    return entry.create(
+        indexOf(preset.empty() ? entry.names.defaultPreset : preset, entry.names.presets, "preset"));
+}
+
+} // namespace cv::xflow

@@ -1,0 +1,123 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "precomp.hpp"
+
+#ifdef HAVE_OPENCL
+
+#include "ocl/kernel.hpp"
+#include "opencl_kernels_xflow.hpp"
+
+#include <cstring>
+#include <map>
+#include <mutex>
+
+namespace cv::xflow {
+namespace {
+
+const ocl::internal::ProgramEntry& findEntry(const char* file)
+{
+    using namespace ocl::xflow;
+    for (const auto* entry :
+         {&grey_oclsrc, &flow_tools_oclsrc, &dis_pyramid_oclsrc, &dis_search_oclsrc, &dis_dense_oclsrc,
+          &dis_refine_oclsrc, &dis_snap_oclsrc, &dis_vote_oclsrc, &warping_oclsrc, &median_oclsrc,
+          &tvl1_oclsrc, &horn_schunck_oclsrc, &scene_flow_oclsrc, &surf_detect_oclsrc, &surf_describe_oclsrc,
+          &scene_flow_iterate_oclsrc, &matcher_oclsrc})
+    {
+        if (std::strcmp(entry->name, file) == 0)
+            return *entry;
+    }
+    CV_Error(Error::StsInternal, format("no OpenCL program is named %s", file));
+}
+
+/** A program's failed builds.
+
+OpenCV remembers a failure for good, and without its log, though the cause may be a passing lack of memory or
+disk space. So a build is tried again after 1, 2, 4, 8... failed requests, which costs little if it never
+works.
+*/
+struct Failures
+{
+    uint64 count = 0;
+    std::string spaces; //!< Added to the options, so that OpenCV takes a new attempt for another program.
+    std::string log;    //!< The last that there was.
+};
+
+ocl::Program build(ocl::Context& context, const DeviceLimits& limits, const Program& program)
+{
+    const KernelFile& file = program.file;
+    const ocl::internal::ProgramEntry& entry = findEntry(file.name);
+    std::string code;
+    for (const char* declaration : file.structs)
+        code += declaration;
+    code.append(ocl::xflow::common_oclsrc.programCode).append(entry.programCode);
+    // Denormals are flushed, as on the CPU.
+    std::string options = format("-cl-denorms-are-zero -D IS_GPU=%d", static_cast<int>(limits.isGpu)) +
+                          file.constants.text + program.variant.text;
+    if (file.roundsExactly && limits.canRoundExactly)
+        options += " -cl-fp32-correctly-rounded-divide-sqrt";
+
+    // Threads that start together would each build the program.
+    static std::mutex building;
+    const std::lock_guard<std::mutex> lock(building);
+    static std::map<std::pair<const void*, std::string>, Failures> allFailures;
+    Failures& failures = allFailures[{context.ptr(), file.name + program.variant.text}];
+    std::string log;
+    ocl::Program built = context.getProg(ocl::ProgramSource(entry.module, entry.name, code, ""),
+                                         options + failures.spaces, log);
+    // Success starts the count again, as a later context may get this one's address.
+    failures.count = built.ptr() != nullptr ? 0 : failures.count + 1;
+    if (failures.count == 0)
+        return built;
+    if ((failures.count & (failures.count - 1)) == 0)
+        failures.spaces += ' ';
+    if (!log.empty())
+        failures.log = log;
+    throwDeviceError(Error::OpenCLApiCallError,
+                     format("OpenCL could not build %s.cl: ", file.name) + failures.log);
+}
+
+} // namespace
+
+void checkStatus(cl_int status, const char* action, const char* subject)
+{
+    if (status != CL_SUCCESS)
+        throwDeviceError(Error::OpenCLApiCallError, format("OpenCL could not %s%s: %s (%d)", action, subject,
+                                                           ocl::getOpenCLErrorString(status), status));
+}
+
+Kernel::Kernel(ocl::Context& context, const DeviceLimits& limits, const Program& program,
+               const char* kernelName)
+    : name(kernelName)
+{
+    cl_int status = CL_SUCCESS;
+    cl_kernel kernel =
+        clCreateKernel(static_cast<cl_program>(build(context, limits, program).ptr()), name, &status);
+    checkStatus(status, "create the kernel ", name);
+    handle.reset(kernel, [](cl_kernel unused) { clReleaseKernel(unused); });
+
+    const auto query = [&](cl_kernel_work_group_info property, auto& value) {
+        checkStatus(clGetKernelWorkGroupInfo(kernel,
+                                             static_cast<cl_device_id>(ocl::Device::getDefault().ptr()),
+                                             property, sizeof(value), &value, nullptr),
+                    "query the kernel ", name);
+    };
+    size_t fixedGroup[3] = {};
+    query(CL_KERNEL_COMPILE_WORK_GROUP_SIZE, fixedGroup);
+    query(CL_KERNEL_WORK_GROUP_SIZE, maxGroupSize);
+    query(CL_KERNEL_LOCAL_MEM_SIZE, localMemory);
+    hasFixedGroup = fixedGroup[0] != 0;
+}
+
+std::string Kernel::obstacleTo(Size group, const DeviceLimits& limits) const
+{
+    if (static_cast<size_t>(group.area()) <= maxGroupSize &&
+        localMemory <= static_cast<cl_ulong>(limits.localMemory))
+        return {};
+    return format("the kernel %s needs %d work-items a group and %d bytes of local memory; the OpenCL device "
+                  "allows it %d and %d",
+                  name, group.area(), static_cast<int>(localMemory), static_cast<int>(maxGroupSize),
+                  limits.localMemory);
+}
+
+} // namespace cv::xflow
+
+#endif
