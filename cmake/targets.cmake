@@ -60,6 +60,11 @@ function(xflow_add_app bin_dir lib_dir)
   xflow_add_program(xflow ${XFLOW_APP_SOURCES})
   target_include_directories(xflow PRIVATE "${XFLOW_ROOT}/apps/xflow")
   target_compile_definitions(xflow PRIVATE XFLOW_VERSION="${XFLOW_VERSION}")
+  if(MSVC)
+    target_sources(xflow PRIVATE "${XFLOW_ROOT}/apps/xflow/windows/utf8.manifest")
+  elseif(MINGW)
+    target_sources(xflow PRIVATE "${XFLOW_ROOT}/apps/xflow/windows/utf8.rc")
+  endif()
 
   # A relative run path keeps the installed tree movable.
   get_filename_component(from "${bin_dir}" ABSOLUTE BASE_DIR "${CMAKE_INSTALL_PREFIX}")

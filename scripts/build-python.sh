@@ -6,7 +6,6 @@ set -euo pipefail
 source "$(dirname "$0")/lib/common.sh"
 source "$root/scripts/lib/opencv-source.sh"
 source "$root/scripts/lib/in-tree.sh"
-source "$root/scripts/lib/tally.sh"
 
 run_tests=false
 if [[ ${1:-} == --test ]]; then
@@ -70,6 +69,5 @@ if $run_tests; then
     export OPENCV_OPENCL_DEVICE=${OPENCV_OPENCL_DEVICE:-:CPU:}
     # The tests' base class is in OpenCV's source.
     PYTHONPATH+=:$opencv_source/modules/python/test
-    run_suite "Python tests" "$python" -B "$root/scripts/lib/run_unittests.py" "$root/misc/python/test"
-    finish
+    "$python" -B -m unittest discover --verbose --start-directory "$root/misc/python/test"
 fi

@@ -5,7 +5,6 @@
 set -euo pipefail
 source "$(dirname "$0")/lib/common.sh"
 source "$root/scripts/lib/opencv-source.sh"
-source "$root/scripts/lib/tally.sh"
 
 need oclgrind:oclgrind
 program=${1:-$build_dir/bin/opencv_test_xflow}
@@ -32,15 +31,15 @@ done
 # It also lacks the intrinsic that inlining a function with a restrict pointer leaves behind.
 options="$widen -Drestrict="
 
-# Tile sizes follow the device: these are the least that xflow takes, and a recent GPU.
+# Tile sizes follow the device: these are an old GPU and a recent one.
 for limits in 256:32768 1024:49152; do
     items=${limits%:*} report=$build_dir/oclgrind-${limits%:*}.log
     rm -f "$report"
-    run_suite "$items work-items" oclgrind --data-races --check-api --log "$report" --num-threads "$jobs" \
+    say "$items work-items"
+    oclgrind --data-races --check-api --log "$report" --num-threads "$jobs" \
         --max-wgsize "$items" --local-mem-size "${limits#*:}" --build-options "$options" \
-        "$program" --gtest_filter=Kernels.OpenCLLaunchesEachOnAwkwardSizes
-    run_check "all $programs programs ran" grep -qE "^[0-9]+ kernels in $programs programs$" "$suite_log"
+        "$program" --gtest_filter=Kernels.OpenCLLaunchesEachOnAwkwardSizes | tee "$report.out"
+    grep -qE "^[0-9]+ kernels in $programs programs$" "$report.out" || die "not all $programs programs ran"
     head -n 60 "$report"
-    run_check "no report in $report" test ! -s "$report"
+    [[ ! -s $report ]] || die "Oclgrind has findings, in $report"
 done
-finish

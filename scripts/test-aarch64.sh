@@ -6,7 +6,6 @@ set -euo pipefail
 source "$(dirname "$0")/lib/common.sh"
 source "$root/scripts/lib/check-build.sh"
 source "$root/scripts/lib/opencv-source.sh"
-source "$root/scripts/lib/tally.sh"
 
 sysroot=$cache/aarch64-sysroot
 folder=$build_dir/aarch64
@@ -55,18 +54,12 @@ check_build "$folder" opencv_test_xflow --toolchain "$root/cmake/aarch64/toolcha
     "${options[@]}"
 
 # Without NEON, OpenCV's intrinsics would quietly be plain loops, and pass too.
-# shellcheck disable=SC2317 # run_check calls it.
-uses_neon() {
-    local object
-    for object in "$folder"/CMakeFiles/opencv_xflow.dir/src/*/stages_cpu.cpp.o; do
-        aarch64-linux-gnu-objdump -d "$object" | grep -E 'fml[as]\s+v[0-9]+\.4s' >/dev/null || return
-    done
-}
+for object in "$folder"/CMakeFiles/opencv_xflow.dir/src/*/stages_cpu.cpp.o; do
+    aarch64-linux-gnu-objdump -d "$object" | grep -E 'fml[as]\s+v[0-9]+\.4s' >/dev/null || die "$object has no NEON"
+done
 
 # Installing would have made links to BLAS and LAPACK.
 lib=$sysroot/usr/lib/aarch64-linux-gnu
-run_check "the stages use NEON" uses_neon
-run_suite "opencv_test_xflow on aarch64" env OPENCV_OPENCL_RUNTIME=disabled qemu-aarch64 -cpu cortex-a72 -L "$sysroot" \
+OPENCV_OPENCL_RUNTIME=disabled qemu-aarch64 -cpu cortex-a72 -L "$sysroot" \
     -E LD_LIBRARY_PATH="$lib:$lib/blas:$lib/lapack:$sysroot/usr/lib" \
     "$folder/bin/opencv_test_xflow" --gtest_filter='-*OpenCL*' "${gtest_options[@]}"
-finish

@@ -6,7 +6,6 @@ set -euo pipefail
 source "$(dirname "$0")/lib/common.sh"
 source "$root/scripts/lib/check-build.sh"
 source "$root/scripts/lib/opencv-source.sh"
-source "$root/scripts/lib/tally.sh"
 shopt -s nullglob
 
 wanted=() options=()
@@ -27,12 +26,7 @@ need_prefix() {
         prefix=$(realpath "$1")
         return
     fi
-    prefix=$cache/conda/opencv-$1
-    local installed=("$prefix"/conda-meta/libopencv-*.json)
-    ((${#installed[@]} == 0)) || return 0
-    command -v micromamba >/dev/null || die "install micromamba, or name a conda prefix that has libopencv"
-    say "Installing OpenCV $1 in $prefix"
-    micromamba create -q -y -p "$prefix" --override-channels -c conda-forge "libopencv=$1"
+    need_conda "opencv-$1" "libopencv=$1"
 }
 
 need_compiler
@@ -55,12 +49,8 @@ for item in "${wanted[@]}"; do
     check_build "$folder" all -DOpenCV_DIR="${configs[0]}" -DCMAKE_PREFIX_PATH="$prefix" \
         -DCMAKE_{EXE,SHARED}_LINKER_FLAGS="-L$prefix/lib -Wl,-rpath,$prefix/lib" "${options[@]}"
 
-    name=$("$folder/bin/xflow" --version)
-    run_suite "$name: accuracy" bash "$root/test/platforms/same_accuracy.sh" "$folder/bin/xflow" "$reference"
-    run_suite "$name: no OpenCL" bash "$root/test/platforms/cpu_only.sh" "$folder/bin/xflow" \
-        "this OpenCV was built without OpenCL"
-    for script in "$root"/test/cli/*.sh; do
-        run_suite "$name: test/cli/${script##*/}" bash "$script" "$folder/bin/xflow"
-    done
+    "$folder/bin/xflow" --version
+    bash "$root/test/platforms/same_accuracy.sh" "$folder/bin/xflow" "$reference"
+    bash "$root/test/platforms/cpu_only.sh" "$folder/bin/xflow" "this OpenCV was built without OpenCL"
+    parallel --jobs "$jobs" --tag bash {} "$folder/bin/xflow" ::: "$root"/test/cli/*.sh
 done
-finish

@@ -53,19 +53,10 @@ export OPENCV_OPENCL_DEVICE=${OPENCV_OPENCL_DEVICE:-disabled}
 # The program finds devices by itself, so it has to be kept from the drivers.
 [[ $OPENCV_OPENCL_DEVICE != disabled ]] || export OPENCV_OPENCL_RUNTIME=disabled
 
-# is_reported FAULT TEXT
-# shellcheck disable=SC2317 # run_check calls it.
-is_reported() {
-    local report status=0
-    report=$("$folder/bin/xflow_canary" "$1" 2>&1) || status=$?
-    [[ $status == 99 && $report == *"$2"* ]]
-}
-
 for canary in "${canaries[@]}"; do
-    run_check "a deliberate ${canary%%:*} is reported" is_reported "${canary%%:*}" "${canary#*:}"
+    status=0
+    report=$("$folder/bin/xflow_canary" "${canary%%:*}" 2>&1) || status=$?
+    [[ $status == 99 && $report == *"${canary#*:}"* ]] || die "a deliberate ${canary%%:*} was not reported"
 done
-run_suite opencv_test_xflow "$folder/bin/opencv_test_xflow" --gtest_filter="$filter" "${gtest_options[@]}"
-for script in "${suites[@]}"; do
-    run_suite "test/cli/${script##*/}" bash "$script" "$folder/bin/xflow"
-done
-finish
+"$folder/bin/opencv_test_xflow" --gtest_filter="$filter" "${gtest_options[@]}"
+((${#suites[@]} == 0)) || parallel --jobs "$jobs" --tag bash {} "$folder/bin/xflow" ::: "${suites[@]}"

@@ -56,19 +56,6 @@ Hooks breakTransfers(Fuse& fuse)
             breakAt(fuse, clFlush, status)};
 }
 
-//! A context in which no program has been built.
-cv::ocl::OpenCLExecutionContext freshContext()
-{
-    auto* device = static_cast<cl_device_id>(cv::ocl::Device::getDefault().ptr());
-    cl_platform_id platform = nullptr;
-    clGetDeviceInfo(device, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform, nullptr);
-    cl_context context = clCreateContext(nullptr, 1, &device, nullptr, nullptr, nullptr);
-    CV_Assert(context != nullptr);
-    clRetainDevice(device);
-    return cv::ocl::OpenCLExecutionContext::create(infoText(clGetPlatformInfo, platform, CL_PLATFORM_NAME),
-                                                   platform, context, device);
-}
-
 class DeviceFaults : public testing::TestWithParam<Subject>
 {
 protected:

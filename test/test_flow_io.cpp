@@ -163,6 +163,8 @@ TEST_F(FlowFiles, RefusesBadDestinations)
     EXPECT_EQ(1, fileCount());
 }
 
+// MinGW has no symbolic links, and Windows no such permissions.
+#ifndef _WIN32
 TEST_F(FlowFiles, ReplacingKeepsLinksAndPermissions)
 {
     const fs::perms ownerOnly = fs::perms::owner_read | fs::perms::owner_write;
@@ -174,6 +176,33 @@ TEST_F(FlowFiles, ReplacingKeepsLinksAndPermissions)
     EXPECT_TRUE(fs::is_symlink(path("link.flo")));
     EXPECT_TRUE(sameValues(sampleField(), readFlow(path("real.flo"))));
     EXPECT_TRUE(fs::status(path("real.flo")).permissions() == ownerOnly);
+}
+#endif
+
+TEST_F(FlowFiles, NamesGoBeyondAscii)
+{
+    // Cyrillic, Chinese and an emoji, in UTF-8: no one code page holds them all.
+    const std::string file = path("") + "\xd0\xbf\xe6\xb5\x81\xf0\x9f\x8c\x8a.flo";
+    writeFlow(file, sampleField());
+    EXPECT_TRUE(fs::exists(fs::u8path(file)));
+    EXPECT_TRUE(sameValues(sampleField(), readFlow(file)));
+}
+
+TEST_F(FlowFiles, PendingFileAppearsOnlyOnCommit)
+{
+    using cv::xflow::PendingFile;
+    for (const auto naming : {PendingFile::UNIQUE_NAME, PendingFile::FIXED_NAME})
+    {
+        PendingFile(path("dropped"), naming).write("abc", 3);
+        EXPECT_EQ(0, fileCount());
+        PendingFile file(path("kept"), naming);
+        file.write("abc", 3);
+        EXPECT_FALSE(fs::exists(path("kept")));
+        file.commit();
+        EXPECT_EQ(3U, fs::file_size(path("kept")));
+        EXPECT_EQ(1, fileCount());
+        fs::remove(path("kept"));
+    }
 }
 
 TEST_F(FlowFiles, SceneFlowRoundTrips)

@@ -4,6 +4,7 @@
 #include "matcher/stages.hpp"
 #include "reference/matcher.hpp"
 #include "support/flow_methods.hpp"
+#include "support/interceptor.hpp"
 #include "support/memory_meter.hpp"
 #include "support/stage_harness.hpp"
 
@@ -111,6 +112,32 @@ STAGE_TEST(MatcherStages, MorePairsThanOneLaunchReturns)
     const Mat query = wholeNumbers(500, 2, rng), train = wholeNumbers(900, 2, rng);
     checkSearch(rig, query, train, randomMask(500, 900, rng), {{false, INT_MAX, 30}});
 }
+
+#ifdef HAVE_OPENCL
+TEST(MatcherStages, LongSearchesAreSplitForTheWatchdog_OpenCL)
+{
+    OpenCLRig rig;
+    RNG rng(7);
+    const Mat query = wholeNumbers(300, 9, rng), train = wholeNumbers(333, 9, rng);
+    int launches = 0;
+    const auto counter = intercept(clEnqueueNDRangeKernel, [&](auto proceed, auto... arguments) {
+        launches++;
+        return proceed(arguments...);
+    });
+    // One difference for each compute unit leaves a launch its least: one tile of at most 128 x 64 pairs.
+    matcher::OpenCLStages stages(rig.device, 1);
+    for (const Mat& mask : {Mat(), randomMask(query.rows, train.rows, rng)})
+        for (const Goal& goal : {Goal{false, 2, INF}, Goal{true, 5, INF}, Goal{false, INT_MAX, 20}})
+        {
+            Lists lists;
+            launches = 0;
+            stages.search(OpenCLRig::image(query), OpenCLRig::image(train),
+                          mask.empty() ? UMat() : OpenCLRig::image(mask), goal, 0, lists);
+            EXPECT_TRUE(sameMatches(reference::nearest(query, {train}, {mask}, goal), lists));
+            EXPECT_GT(launches, query.rows * train.rows / (128 * 64));
+        }
+}
+#endif
 
 class Matcher : public testing::TestWithParam<Backend>
 {

@@ -31,36 +31,13 @@ bool isBuiltWithOpenCL()
     return line != std::string::npos && summary.find("YES", line) < summary.find('\n', line);
 }
 
-const Device& namedDevice(const std::vector<Device>& devices, const std::string& text)
-{
-    const int index = parseInteger("--device", text);
-    if (index < 0 || index >= static_cast<int>(devices.size()))
-        throw UsageError("there is no OpenCL device " + text + "; 'xflow devices' lists them");
-    return devices[index];
-}
-
-//! OpenCV's own choice follows OPENCV_OPENCL_DEVICE, which skips CPU devices and counts only to 9.
-void bind(const Device& device)
-{
-    try
-    {
-        const cv::ocl::Context context = cv::ocl::Context::fromDevice(device.handle);
-        cv::ocl::OpenCLExecutionContext::create(context, context.device(0)).bind();
-    }
-    catch (const cv::Exception& error)
-    {
-        throw std::runtime_error("cannot open OpenCL device " + quote(device.handle.name()) + ": " +
-                                 causeOf(error));
-    }
-}
-
 //! Whether it bound the device, which it does only for a GPU that opens.
 bool bindIfGpu(const Device& device, bool wasNamed)
 {
     try
     {
         if (device.isGpu())
-            bind(device);
+            useDevice(device);
         else if (wasNamed)
             report(quote(device.handle.name()) + " is not a GPU, so it is used only with --backend opencl");
         return device.isGpu();
@@ -113,6 +90,32 @@ const Device* preferredDevice(const std::vector<Device>& devices)
     return best == devices.end() ? nullptr : &*best;
 }
 
+const Device* chosenDevice(const std::vector<Device>& devices, const Arguments& arguments)
+{
+    if (!arguments.has("--device"))
+        return preferredDevice(devices);
+    const std::string text = arguments.get("--device");
+    const int index = parseInteger("--device", text);
+    if (index < 0 || index >= static_cast<int>(devices.size()))
+        throw UsageError("there is no OpenCL device " + text + "; 'xflow devices' lists them");
+    return &devices[index];
+}
+
+// OpenCV's own choice follows OPENCV_OPENCL_DEVICE, which skips CPU devices and counts only to 9.
+void useDevice(const Device& device)
+{
+    try
+    {
+        const cv::ocl::Context context = cv::ocl::Context::fromDevice(device.handle);
+        cv::ocl::OpenCLExecutionContext::create(context, context.device(0)).bind();
+    }
+    catch (const cv::Exception& error)
+    {
+        throw std::runtime_error("cannot open OpenCL device " + quote(device.handle.name()) + ": " +
+                                 causeOf(error));
+    }
+}
+
 Options hardwareOptions()
 {
     return {{"--backend", "NAME", listNames(backends()) + " (default: auto, which is a GPU if there is one)"},
@@ -139,13 +142,12 @@ Backend selectHardware(const Arguments& arguments)
     }
 
     const std::vector<Device> devices = listDevices();
-    const Device* device =
-        isNamed ? &namedDevice(devices, arguments.get("--device")) : preferredDevice(devices);
+    const Device* device = chosenDevice(devices, arguments);
     if (backend == cv::xflow::BACKEND_AUTO)
         return device && bindIfGpu(*device, isNamed) ? backend : useCpu();
     if (!device)
         throw std::runtime_error(describeNoDevice() + "; use --backend cpu");
-    bind(*device);
+    useDevice(*device);
     return backend;
 }
 

@@ -26,6 +26,12 @@ std::string describeNoDevice();
 //! The device to take when none is named: a discrete GPU, any GPU, or anything. Null if there is none.
 const Device* preferredDevice(const std::vector<Device>& devices);
 
+//! The one that `--device` names, or else preferredDevice().
+const Device* chosenDevice(const std::vector<Device>& devices, const Arguments& arguments);
+
+//! Makes it the calling thread's OpenCL device.
+void useDevice(const Device& device);
+
 //! `--backend`, `--device` and `--threads`.
 Options hardwareOptions();
 

@@ -50,6 +50,15 @@ need() {
     as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
 }
 
+# need_conda NAME PACKAGE...  Sets prefix to a cached conda-forge environment that has them.
+need_conda() {
+    prefix=$cache/conda/$1
+    [[ ! -f $prefix/conda-meta/history ]] || return 0
+    command -v micromamba >/dev/null || die "install micromamba, which is needed for ${*:2}"
+    say "Installing ${*:2} in $prefix"
+    micromamba create -q -y -p "$prefix" --override-channels -c conda-forge "${@:2}"
+}
+
 need_compiler() { need g++:g++ cmake:cmake ninja-build:ninja opencl-c-headers; }
 
 need_opencl_runtime() { need ocl-icd-libopencl1 pocl-opencl-icd; }

@@ -45,6 +45,23 @@ download_opencv_source() (
     mv -T "$work/tree" "$target"
 )
 
+# use_newer_opencv_source 4.14|5.1  Names that version's source in XFLOW_OPENCV_SOURCE.
+use_newer_opencv_source() {
+    local -A releases=([4.14]=4.14.0.94 [5.1]=5.1.0.95)
+    export XFLOW_OPENCV_SOURCE=$cache/opencv-source-$1
+    [[ ! -d $XFLOW_OPENCV_SOURCE ]] || return 0
+    need python3-pip:pip
+    say "Fetching OpenCV $1 into $XFLOW_OPENCV_SOURCE"
+    mkdir -p "$cache"
+    local work
+    work=$(mktemp -d "$XFLOW_OPENCV_SOURCE.XXXXXX")
+    # The source package of OpenCV's Python wheels has the whole tree. pip unpacks it, then fails to build it.
+    TMPDIR=$work pip download --quiet --dest "$work/download" --no-deps --no-clean --no-build-isolation \
+        --no-binary opencv-python-headless "opencv-python-headless==${releases[$1]}" >"$work/log" 2>&1 || true
+    mv -T "$work"/*/*/opencv "$XFLOW_OPENCV_SOURCE" || die "$(cat "$work/log")"
+    rm -rf "$work"
+}
+
 # Sets opencv_source and exports XFLOW_SAMPLES.
 need_opencv_source() {
     opencv_source=$(realpath -m "${XFLOW_OPENCV_SOURCE:-$cache/opencv-source}")

@@ -58,8 +58,9 @@ void finishBeforeStaticDestructors()
     thread_local const QueueFinisher finisher{false};
 }
 
-//! OpenCV replaces this pointer when it first looks for a device, which starts the driver.
-const auto UNUSED_ENTRY_POINT = clGetDeviceIDs;
+// OpenCV replaces this pointer when it first looks for a device, which starts the driver. Where OpenCL is
+// linked in, as on macOS, it never changes, and only xflow's own use is seen.
+auto* const UNUSED_ENTRY_POINT = clGetDeviceIDs;
 
 void afterFork()
 {

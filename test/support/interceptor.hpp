@@ -4,6 +4,7 @@
 
 // Puts a lambda between OpenCV and one function of the OpenCL library.
 
+#include "opencv2/core/ocl.hpp"
 #include "support/opencl_hook.hpp"
 
 #ifdef HAVE_OPENCL
@@ -81,6 +82,19 @@ std::string infoText(Function getInfo, Arguments... arguments)
     std::vector<char> text(size + 1);
     CV_Assert(getInfo(arguments..., text.size(), text.data(), nullptr) == CL_SUCCESS);
     return text.data();
+}
+
+//! A context in which no program has been built.
+inline cv::ocl::OpenCLExecutionContext freshContext()
+{
+    auto* device = static_cast<cl_device_id>(cv::ocl::Device::getDefault().ptr());
+    cl_platform_id platform = nullptr;
+    clGetDeviceInfo(device, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform, nullptr);
+    cl_context context = clCreateContext(nullptr, 1, &device, nullptr, nullptr, nullptr);
+    CV_Assert(context != nullptr);
+    clRetainDevice(device);
+    return cv::ocl::OpenCLExecutionContext::create(infoText(clGetPlatformInfo, platform, CL_PLATFORM_NAME),
+                                                   platform, context, device);
 }
 
 } // namespace opencv_test
