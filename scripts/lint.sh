@@ -42,6 +42,12 @@ fi
 lacks_maximum_norm() { ! grep -rnE --exclude-dir=reference '(norm\(.*|^ *|, )NORM_INF\)' test perf; }
 check "comparisons that see NaN" lacks_maximum_norm
 
+# tsort fails on a cycle, and names its folders.
+has_no_include_cycle() {
+    grep -roE '^#include "[a-z0-9_]+/' src | sed -E 's|^src/([^/]+)/.*"(.*)/$|\1 \2|;t;d' | tsort >/dev/null
+}
+check "no cycle among the folders of src" has_no_include_cycle
+
 if ((${#shell[@]})); then
     need shellcheck:shellcheck
     check shellcheck shellcheck --external-sources --source-path=SCRIPTDIR --source-path="$root" "${shell[@]}"

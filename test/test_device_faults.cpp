@@ -230,8 +230,8 @@ TEST_P(DeviceFaults, BuildFails)
     const OpenCLScope on;
     const Trial trial = makeTrial(0);
     const cv::ocl::OpenCLExecutionContextScope scope(freshContext());
-    const Ptr<Algorithm> algorithm = GetParam().create();
-    for (int round = 0; round < 30 && !HasFailure(); round++)
+    Ptr<Algorithm> algorithm = GetParam().create();
+    for (int round = 0; round < 60 && !HasFailure(); round++)
     {
         SCOPED_TRACE(cv::format("round %d; ", round) + trial.record);
         const Backend backend = backends()[round % backends().size()];
@@ -241,6 +241,14 @@ TEST_P(DeviceFaults, BuildFails)
         std::shared_ptr<void> hook = breakAt(fuse, clBuildProgram, CL_OUT_OF_HOST_MEMORY);
         const bool wasRefused = isRefused([&] { call.run(algorithm.get()); }, {"could not build"});
         hook.reset();
+        // A smaller tile that an earlier round has built may stand in. The object then keeps to it.
+        if (fuse.hasBlown() && !wasRefused && algorithm &&
+            GetParam().lastBackend(*algorithm) == BACKEND_OPENCL)
+        {
+            EXPECT_TRUE(haveSameBits(trial.onDevice, call.results()));
+            algorithm = GetParam().create();
+            continue;
+        }
         ASSERT_EQ(fuse.hasBlown() && backend == BACKEND_OPENCL, wasRefused);
         if (wasRefused)
             continue;

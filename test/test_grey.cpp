@@ -7,9 +7,9 @@
 namespace opencv_test {
 namespace {
 
-//! `frame` converted by its measured range.
+//! `frame` converted by `range` if that is set, and otherwise by its measured range.
 template <typename Rig>
-Mat1f convert(Rig& rig, const Mat& frame, const Mat& other, RangeUse use)
+Mat1f convert(Rig& rig, const Mat& frame, const Mat& other, RangeUse use, const InputRange& range = {})
 {
     using Image = decltype(rig.image(frame));
     std::conditional_t<std::is_same_v<Image, Mat>, CpuBackend, OpenCLBackend> backend;
@@ -17,7 +17,7 @@ Mat1f convert(Rig& rig, const Mat& frame, const Mat& other, RangeUse use)
     const Image images[] = {rig.image(frame), rig.image(other)};
     for (int i = 0; i < 2; i++)
         measureRange(backend, images[i], buffers[i]);
-    return rig.fetch(toGrey(backend, images[0], InputRange(), use, buffers[1].extremes, buffers[0])).clone();
+    return rig.fetch(toGrey(backend, images[0], range, use, buffers[1].extremes, buffers[0])).clone();
 }
 
 STAGE_TEST(Grey, MeasuredRange)
@@ -60,8 +60,7 @@ STAGE_TEST(Grey, MissingPixelsTakeTheMeanAround)
     Mat1f frame = randomImage({9, 9}, CV_32FC1, 0, 1, rng);
     frame(Rect(0, 0, 2, 2)) = NAN;
     frame(5, 5) = INFINITY;
-    auto grey = greyOf(rig);
-    const Mat1f result = rig.fetch(grey.convert(0, rig.image(frame), {0, 1}, RangeUse::Own));
+    const Mat1f result = convert(rig, frame, frame, RangeUse::Own, {0, 1});
     frame(5, 5) = 0;
     EXPECT_EQ(127.5f, result(0, 0));
     EXPECT_NEAR(255 * cv::sum(frame(Rect(4, 4, 3, 3)))[0] / 8, result(5, 5), 1e-3);

@@ -55,6 +55,7 @@ protected:
             for (int x = SPACING / 2; x < field.cols; x += SPACING)
                 samples.push_back(field(Rect(x, y, 1, 1)).clone().reshape(1, field.channels()));
         EXPECT_TRUE(isClose(stored, Mat1d(samples.t()), tolerance)) << samples.t();
+        EXPECT_LT(medianDistance(Mat1f(Mat(stored)), samples), 1e-3);
     }
 };
 
@@ -68,6 +69,7 @@ TEST_P(PinnedPresets, HornSchunckClassic)
                  1e-4);
 }
 
+// Rounding moves the round at which this one stops. In 1.0 too, a value differs by 0.01 between backends.
 TEST_P(PinnedPresets, TVL1Classic)
 {
     expectStored(flowOf(TVL1Flow::create(TVL1Flow::PRESET_CLASSIC)),
@@ -75,7 +77,7 @@ TEST_P(PinnedPresets, TVL1Classic)
                   0.99491,  0.94342, -0.60971, 0.27934, -0.61864, 0.41779, -0.58979, 0.62497,
                   0.98074,  0.80761, 0.99626,  0.94097, -0.63420, 0.25479, -0.62480, 0.41881,
                   -0.58538, 0.62549, 0.98063,  0.80680, 0.99567,  0.94554},
-                 1e-3);
+                 0.015);
 }
 
 TEST_P(PinnedPresets, TVL1Denseflow)

@@ -153,9 +153,15 @@ void exitWithWorkQueued()
 TEST(Exit, OpenCLWorkMayStillBeQueued)
 {
     const OpenCLScope on;
-    // This style starts the program afresh.
-    testing::FLAGS_gtest_death_test_style = "threadsafe";
-    EXPECT_EXIT(exitWithWorkQueued(), testing::ExitedWithCode(0), "");
+    if (std::getenv("XFLOW_EXITS_IN_TEST") != nullptr)
+        exitWithWorkQueued();
+    // A forked child cannot use OpenCL, so it starts this test afresh.
+    EXPECT_TRUE(succeedsInChild([] {
+        const std::string program = testing::internal::GetArgvs()[0];
+        setenv("XFLOW_EXITS_IN_TEST", "1", 1);
+        execlp(program.c_str(), program.c_str(), "--gtest_filter=Exit.*", nullptr);
+        return false;
+    }));
 }
 
 #endif

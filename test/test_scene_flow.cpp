@@ -23,7 +23,8 @@ protected:
 
     static double relativeError(const Mat& motion, const RgbdCase& scene, InputArray mask = noArray())
     {
-        return meanError(motion, scene.motion, mask) / evaluateSceneFlow(motion, scene.motion, mask).trueLength;
+        return meanError(motion, scene.motion, mask) /
+               evaluateSceneFlow(motion, scene.motion, mask).trueLength;
     }
 
     void expectRecovers(const RgbdCase& scene)
@@ -111,7 +112,7 @@ TEST_P(SceneFlowScenes, HolesOfEachKind)
     Mat flow, otherFlow;
     const Mat motion = solve(scene, flow);
     EXPECT_TRUE(sameValues(scene.depth0 > 0, knownIn(motion)));
-    EXPECT_LT(relativeError(motion, scene), 1.5 * limit());
+    EXPECT_LT(relativeError(motion, scene, scene.depth0 > 0), 1.5 * limit());
     EXPECT_TRUE(sameValues(motion, solve(withHoles({NAN, -1.5f, INFINITY, -INFINITY, -0.f}), otherFlow)));
     EXPECT_TRUE(sameValues(flow, otherFlow));
 }
@@ -157,10 +158,10 @@ TEST_P(SceneFlowScenes, SixteenBitDepthIsFloatDepth)
     metres.depth0 = inMetres(whole.depth0);
     metres.depth1 = inMetres(whole.depth1);
     const Mat expected = solve(metres);
-    EXPECT_TRUE(isClose(expected, solve(whole), 1e-4, 0.01));
+    EXPECT_TRUE(isClose(expected, solve(whole), 1e-4, 0.01, Unknowns::MustMatch));
 
     inMetres(whole.depth1).convertTo(whole.depth1, CV_64F);
-    EXPECT_TRUE(isClose(expected, solve(whole), 1e-4, 0.01));
+    EXPECT_TRUE(isClose(expected, solve(whole), 1e-4, 0.01, Unknowns::MustMatch));
 }
 
 TEST_P(SceneFlowScenes, NoValidDepthGivesNaN)

@@ -137,7 +137,7 @@ STAGE_TEST(SceneStages, FilterAndFinish)
             stages.finish(rig.field(values, BORDER), rig.field(anchor, BORDER), level, rig.field(full.depth),
                           rig.field(second), CAMERA, motion, {});
             EXPECT_TRUE(isClose(reference::motionFrom(values, anchor, level, full.depth, second, CAMERA),
-                                rig.fetch(motion), 1e-6));
+                                rig.fetch(motion), 1e-6, 0, Unknowns::MustMatch));
         }
     }
 }

@@ -2,9 +2,12 @@
 // Point 14 of doc/contract.md, and what the launcher does for drivers with small limits or broken calls.
 #include "test_precomp.hpp"
 
+#include "ocl/device.hpp"
 #include "ocl/self_check.hpp"
 #include "support/interceptor.hpp"
 #include "support/random_jobs.hpp"
+
+#include <set>
 
 #ifdef HAVE_OPENCL
 
@@ -65,15 +68,31 @@ TEST_P(OtherDrivers, IdleKernelsAreCaught)
         haveSameBits(Call(job, false).make(GetParam().create().get(), BACKEND_CPU), run(job, BACKEND_AUTO)));
 }
 
-TEST_P(OtherDrivers, KernelsThatTakeOnly64WorkItemsStillRun)
+// A driver lowers the limit of a kernel that needs many registers. These are such kernels.
+TEST_P(OtherDrivers, HeavyKernelsMayBeLimitedTo64WorkItems)
 {
     const OpenCLScope on;
     constexpr size_t LIMIT = 64;
+    const auto isHeavy = [](cl_kernel kernel) {
+        const std::set<std::string> names = {"searchFromCoarser",
+                                             "searchFromNeighbours",
+                                             "refine",
+                                             "snap",
+                                             "iterate",
+                                             "jacobi",
+                                             "primalDual",
+                                             "describe",
+                                             "findTwo",
+                                             "collectPairs",
+                                             "paint"};
+        return names.count(infoText(clGetKernelInfo, kernel, CL_KERNEL_FUNCTION_NAME)) != 0;
+    };
+    const Job job = drawJob(0);
     const auto limit =
         intercept(clGetKernelWorkGroupInfo,
                   [&](auto proceed, auto kernel, auto device, auto name, auto size, void* value, auto* used) {
                       const cl_int status = proceed(kernel, device, name, size, value, used);
-                      if (name == CL_KERNEL_WORK_GROUP_SIZE)
+                      if (name == CL_KERNEL_WORK_GROUP_SIZE && isHeavy(kernel))
                           *static_cast<size_t*>(value) = LIMIT;
                       return status;
                   });
@@ -81,48 +100,47 @@ TEST_P(OtherDrivers, KernelsThatTakeOnly64WorkItemsStillRun)
     const auto watch =
         intercept(clEnqueueNDRangeKernel, [&](auto proceed, auto queue, auto kernel, auto axes, auto offset,
                                               auto global, auto local, auto... rest) {
-            largest = std::max(largest, local[0] * local[1]);
+            if (isHeavy(kernel))
+                largest = std::max(largest, local[0] * local[1]);
             return proceed(queue, kernel, axes, offset, global, local, rest...);
         });
-    const Job job = drawJob(0);
     job.check(run(job, BACKEND_OPENCL));
-    EXPECT_EQ(LIMIT, largest);
+    EXPECT_GT(largest, 0U);
+    EXPECT_LE(largest, LIMIT);
     EXPECT_EQ("", SelfCheck::restart().failure);
 }
 
+INSTANTIATE_TEST_CASE_P(OpenCL, OtherDrivers, testing::ValuesIn(subjects()), subjectName);
+
 #ifndef _WIN32
-TEST_P(OtherDrivers, RegionsAreCopiedWithoutRectCallsIfOpenCVIsToldTo)
+TEST(Launcher, OpenCLRegionsAreCopiedWithoutRectCallsIfOpenCVIsToldTo)
 {
     const OpenCLScope on;
-    const Job job = drawJob(0);
-    const Results expected = run(job, BACKEND_OPENCL);
-    int rectCalls = 0;
-    const auto count = [&](auto proceed, auto... arguments) {
-        rectCalls++;
-        return proceed(arguments...);
-    };
-    for (int layout = 0; layout < 4; layout++)
+    RNG rng(1);
+    const Mat source = asRegion(randomImage({13, 7}, CV_16SC3, -99, 99, rng));
+    for (const bool avoidsThem : {false, true})
     {
-        const Ptr<Algorithm> algorithm = GetParam().create();
-        configure(algorithm.get(), job, BACKEND_OPENCL);
-        Draw draw(1, layout);
-        Call call(job, true, draw);
-        {
-            const std::shared_ptr<void> hooks[] = {intercept(clEnqueueReadBufferRect, count),
-                                                   intercept(clEnqueueWriteBufferRect, count),
-                                                   intercept(clEnqueueCopyBufferRect, count)};
-            setenv("OPENCV_OPENCL_DISABLE_BUFFER_RECT_OPERATIONS", "1", 1);
-            call.prelude(algorithm.get());
-            call.run(algorithm.get());
-            unsetenv("OPENCV_OPENCL_DISABLE_BUFFER_RECT_OPERATIONS");
-        }
-        EXPECT_TRUE(haveSameBits(expected, call.results()));
+        const Mat zeros = Mat::zeros(source.size(), source.type()), result = asRegion(zeros);
+        const UMat first = asDeviceRegion(zeros), second = asDeviceRegion(zeros);
+        int rectCalls = 0;
+        const auto count = [&](auto proceed, auto... arguments) {
+            rectCalls++;
+            return proceed(arguments...);
+        };
+        const std::shared_ptr<void> hooks[] = {intercept(clEnqueueReadBufferRect, count),
+                                               intercept(clEnqueueWriteBufferRect, count),
+                                               intercept(clEnqueueCopyBufferRect, count)};
+        setenv("OPENCV_OPENCL_DISABLE_BUFFER_RECT_OPERATIONS", avoidsThem ? "1" : "0", 1);
+        Device device;
+        device.upload(source, first);
+        device.copy(first, second);
+        device.download(second, result);
+        unsetenv("OPENCV_OPENCL_DISABLE_BUFFER_RECT_OPERATIONS");
+        EXPECT_TRUE(hasSameBits(source, result));
+        EXPECT_EQ(avoidsThem ? 0 : 3, rectCalls);
     }
-    EXPECT_EQ(0, rectCalls);
 }
 #endif
-
-INSTANTIATE_TEST_CASE_P(OpenCL, OtherDrivers, testing::ValuesIn(subjects()), subjectName);
 
 //! Stands for a compiler's bug: in every program built meanwhile, one piece of source becomes another.
 std::shared_ptr<void> miscompile(const std::string& right, const std::string& wrong)

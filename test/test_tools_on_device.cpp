@@ -2,6 +2,7 @@
 // findOcclusions, and the kernels of the flow tools against their CPU code.
 #include "test_precomp.hpp"
 
+#include "ocl/self_check.hpp"
 #include "support/checks.hpp"
 #include "support/environment.hpp"
 #include "support/opencl_hook.hpp"
@@ -45,7 +46,7 @@ cl_int CL_API_CALL countLaunch(cl_command_queue queue, cl_kernel kernel, cl_uint
 {
     const cl_int status =
         launchHook->original(queue, kernel, dimensions, offset, global, local, waits, list, event);
-    launches += status == CL_SUCCESS ? 1 : 0;
+    launches += status == CL_SUCCESS && !SelfCheck::isRunning() ? 1 : 0;
     return status;
 }
 

@@ -126,6 +126,7 @@ void OpenCLStages::searchInPasses(const UMat& query, const UMat& train, const UM
         hasMore = false;
         for (int row = 0; row < query.rows; row++)
         {
+            requireSaneAnswer(found[row][1] < train.rows && found[row][3] < train.rows);
             for (int i = 0; i < 2 && done + i < goal.count && found[row][2 * i + 1] >= 0; i++)
                 lists[row].emplace_back(row, found[row][2 * i + 1], set, asFloat(found[row][2 * i]));
             hasMore = hasMore || found[row][3] >= 0;
@@ -160,6 +161,7 @@ void OpenCLStages::collect(const UMat& query, const UMat& train, const UMat& mas
                       reads(train.rowRange(block.x, block.br().x)), reads(mask.empty() ? mask : mask(block)),
                       goal.bound, writes(pairCount), writes(pairs));
         device.download(pairCount, counter);
+        requireSaneAnswer(count <= block.area());
         if (count > CAPACITY)
             split(block, count / CAPACITY + 1, blocks);
         else if (count > 0)
@@ -167,6 +169,7 @@ void OpenCLStages::collect(const UMat& query, const UMat& train, const UMat& mas
             const Vec4i* found = fetch(pairs.colRange(0, count));
             for (int i = 0; i < count; i++)
             {
+                requireSaneAnswer(Rect({}, block.size()).contains({found[i][1], found[i][2]}));
                 const int row = block.y + found[i][2];
                 lists[row].emplace_back(row, block.x + found[i][1], set, asFloat(found[i][0]));
                 // Trimming as they come keeps the lists from growing into the whole matrix.

@@ -77,6 +77,14 @@ struct DeviceLimits
 
 [[noreturn]] void throwDeviceError(int code, const std::string& reason);
 
+//! For a count or an index from a kernel. The host must survive a wrong one, as the self-check may meet it.
+inline void requireSaneAnswer(bool isSane)
+{
+    if (!isSane)
+        throwDeviceError(Error::OpenCLApiCallError,
+                         "the OpenCL device gives wrong answers: a number is out of range");
+}
+
 //! One object's use of an OpenCL context. Every failure throws DeviceError with the reason.
 class Device
 {

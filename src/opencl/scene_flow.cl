@@ -191,9 +191,3 @@ __kernel void finish(IMAGE(const float4, values), IMAGE(const float4, anchor), i
     if (COLS(flow) > 0)
         AT(flow, x, y) = vector;
 }
-
-__kernel void fillUnknown(IMAGE(float, output))
-{
-    EACH_PIXEL_OF(output);
-    AT(output, x, y) = NAN;
-}

@@ -117,10 +117,8 @@ void OpenCLStages::finish(const Field& values, const Field& anchor, int level, c
 
 void OpenCLStages::fillUnknown(const UMat& output) const
 {
-    if (output.empty())
-        return;
-    const UMat floats = output.reshape(1);
-    device.launch(program(), "fillUnknown", Grid::pixels(floats.size()), writes(floats));
+    if (!output.empty())
+        device.upload(Mat(output.size(), output.type(), Scalar::all(NAN)), output);
 }
 
 } // namespace cv::xflow::scene

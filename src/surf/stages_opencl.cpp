@@ -81,6 +81,7 @@ std::vector<Blob> OpenCLStages::detect(const Field& integral, const Detection& d
         rows.clear();
         fetchUpTo(std::min(1 + lastFound + lastFound / 8, blobs.rows));
         std::memcpy(&found, rows.data(), sizeof(found));
+        requireSaneAnswer(found >= 0 && found / detection.layers <= static_cast<int64>(integral.total()));
     } while (found >= blobs.rows);
 
     lastFound = found;

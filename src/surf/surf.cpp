@@ -171,7 +171,8 @@ private:
     {
         Params small = probeParams(params, backend);
         small.threshold = 100;
-        small.octaves = small.layers = 2;
+        small.octaves = 2;
+        small.layers = 3;
         small.maxFeatures = 8;
         std::vector<KeyPoint> points;
         Mat descriptors;

@@ -169,6 +169,14 @@ Results Call::make(Algorithm* algorithm, Backend backend)
     return results();
 }
 
+//! Scene flow without depth is rightly NaN throughout. Job::check says where NaN belongs.
+static testing::AssertionResult hasSameBitsOrIsAllUnknown(const Mat& expected, const Mat& actual)
+{
+    const bool areUnknown =
+        isAllUnknown(expected) && isAllUnknown(actual) && expected.size() == actual.size();
+    return areUnknown ? testing::AssertionSuccess() : hasSameBits(expected, actual);
+}
+
 Results Call::results() const
 {
     Results found;
@@ -183,7 +191,8 @@ Results Call::results() const
         const Mat expected = argument.before.clone();
         if (isOutput)
             found.back().copyTo(expected(argument.place));
-        EXPECT_TRUE(hasSameBits(expected, argument.isUMat ? copyOf(argument.deviceWhole) : argument.whole))
+        EXPECT_TRUE(hasSameBitsOrIsAllUnknown(expected, argument.isUMat ? copyOf(argument.deviceWhole)
+                                                                        : argument.whole))
             << "argument " << i << " was not written in place, or was written where it must not be";
     }
     found.push_back(packed);
@@ -196,7 +205,7 @@ testing::AssertionResult haveSameBits(const Results& expected, const Results& ac
     {
         if (expected[i].empty() && actual[i].empty())
             continue;
-        testing::AssertionResult same = hasSameBits(expected[i], actual[i]);
+        testing::AssertionResult same = hasSameBitsOrIsAllUnknown(expected[i], actual[i]);
         if (!same)
             return same << ", in result " << i;
     }
