@@ -56,8 +56,7 @@ void reportAccuracy(const std::string& table, const std::string& name, const Flo
         report(table, "ratio to the peer, geometric mean", column, geometricMean(ratios, 0, 1));
         report(table, "ratio to the peer, odd rows", column, geometricMean(ratios, 0, 2));
         report(table, "ratio to the peer, even rows", column, geometricMean(ratios, 1, 2));
-        report(table, "ratio to the peer, worst pair", column,
-               cv::format("%.2f", largestValue(ratios)));
+        report(table, "ratio to the peer, worst pair", column, cv::format("%.2f", largestValue(ratios)));
     }
 }
 

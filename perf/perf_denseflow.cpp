@@ -118,7 +118,7 @@ TEST(Denseflow, EndToEnd)
     for (size_t i = 0; i < flows.size(); i++)
         for (int axis = 0; axis < 2; axis++)
             EXPECT_EQ(0, largestDifference(imread(flowName(work / "library", axis, i)),
-                                  imread(flowName(work / "out" / "vtest", axis, i))));
+                                           imread(flowName(work / "out" / "vtest", axis, i))));
     reportAgreement(cv::format("vtest.avi, the first %d pairs", PAIRS), flows, peerFlows);
     fs::remove_all(work);
 }

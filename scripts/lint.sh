@@ -64,7 +64,7 @@ if ((${#typed[@]})); then
 fi
 
 if ((${#cpp[@]})); then
-    need clang-tidy:clang-tidy python3:python3
+    need clang-tidy-22:clang-tidy-22 python3:python3
     need_compiler
     need_opencv
     need_opencv_source

@@ -78,8 +78,9 @@ TEST_P(WarpingMethods, ClassicHornSchunckIsTheFormula)
     const Mat first = readSample("rubberwhale1.png")(part), second = readSample("rubberwhale2.png")(part);
     const Ptr<HornSchunckFlow> method = HornSchunckFlow::create(HornSchunckFlow::PRESET_CLASSIC);
     const auto distance = [&](double alpha, int iterations) {
-        return largestDifference(Mat2f(reference::classicHornSchunck<double>(first, second, alpha, iterations)),
-                        run(*method, first, second));
+        return largestDifference(
+            Mat2f(reference::classicHornSchunck<double>(first, second, alpha, iterations)),
+            run(*method, first, second));
     };
     EXPECT_LT(distance(15, 200), 1e-3);
     method->setAlpha(4);

@@ -41,7 +41,7 @@ configure_tree() {
         -DCMAKE_INSTALL_RPATH="\$ORIGIN;\$ORIGIN/../../lib"
     )
     # Without these the build downloads nothing, and its binaries need only libpng, libjpeg and zlib.
-    for feature in 1394 ADE AVIF DSHOW EIGEN FFMPEG GSTREAMER GTK IPP ITT JASPER LAPACK MSMF OBSENSOR \
+    for feature in 1394 ADE AVIF DSHOW EIGEN FFMPEG GSTREAMER GTK HARFBUZZ IPP ITT JASPER LAPACK MSMF OBSENSOR \
         OPENCLAMDBLAS OPENCLAMDFFT OPENEXR OPENJPEG PROTOBUF QUIRC TIFF UNIFONT V4L VA VA_INTEL VTK WEBP; do
         options+=("-DWITH_$feature=OFF")
     done

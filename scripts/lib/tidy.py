@@ -14,6 +14,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 CONFIG = ROOT / ".clang-tidy"
+# Versions before 22 also search the system's headers, which takes three times as long.
+PROGRAM = "clang-tidy-22"
 
 
 @functools.cache
@@ -25,7 +27,7 @@ class Tidy:
     def __init__(self, build: Path, cache: Path) -> None:
         self.build = build
         self.cache = cache
-        self.version = subprocess.check_output(["clang-tidy", "--version"])
+        self.version = subprocess.check_output([PROGRAM, "--version"])
         entries = json.loads((build / "compile_commands.json").read_text())
         self.commands = {Path(entry["file"]).resolve(): shlex.split(entry["command"]) for entry in entries}
 
@@ -71,7 +73,7 @@ class Tidy:
         if stamp and stamp.exists():
             return True
         result = subprocess.run(
-            ["clang-tidy", "--quiet", f"-p={self.build}", f"--config-file={CONFIG}",
+            [PROGRAM, "--quiet", f"-p={self.build}", f"--config-file={CONFIG}",
              "--extra-arg=-Wno-unknown-warning-option", str(source)],
             stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
         if result.returncode != 0:

@@ -25,7 +25,8 @@ Mat1d valuesOf(InputArray image)
 size_t countUnknowns(InputArray image)
 {
     const Mat1d values = valuesOf(image);
-    return values.empty() ? 0 : std::count_if(values.begin(), values.end(), [](double x) { return cvIsNaN(x); });
+    return values.empty() ? 0
+                          : std::count_if(values.begin(), values.end(), [](double x) { return cvIsNaN(x); });
 }
 
 } // namespace
