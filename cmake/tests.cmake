@@ -41,6 +41,8 @@ function(xflow_complete_tests)
       xflow_add_test_support()
     endif()
     xflow_configure_test_code(${target})
+    # With MSVC, OpenCV has given the target a precompiled header of its own.
+    set_property(TARGET ${target} PROPERTY PRECOMPILE_HEADERS "")
     target_precompile_headers(${target} REUSE_FROM xflow_test_support)
     set_target_properties(${target} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${XFLOW_BIN_DIR}")
 

@@ -130,7 +130,7 @@ TEST(Kernels, OpenCLLaunchesEachOnAwkwardSizes)
     const Size sizes[] = {{37, 33}, {1, 1}, {67, 5}, {3, 66}, {34, 41}, {2, 3}};
     for (const Subject& subject : subjects())
     {
-        std::cout << subject.name << std::endl; // A simulator takes minutes.
+        std::cout << subject.name << '\n' << std::flush; // A simulator takes minutes.
         const Ptr<Algorithm> algorithm = subject.create();
         // The other presets of an algorithm have no kernels of their own.
         const bool isMain = std::regex_match(subject.name, std::regex("[a-z]+|.*_(best|default)"));

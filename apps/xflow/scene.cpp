@@ -11,6 +11,7 @@
 #include <opencv2/core/utils/logger.hpp>
 
 #include <algorithm>
+#include <filesystem>
 #include <optional>
 
 namespace app {

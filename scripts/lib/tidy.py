@@ -74,7 +74,7 @@ class Tidy:
             return True
         result = subprocess.run(
             [PROGRAM, "--quiet", f"-p={self.build}", f"--config-file={CONFIG}",
-             "--extra-arg=-Wno-unknown-warning-option", str(source)],
+             "--extra-arg=-Wno-unknown-warning-option", "--removed-arg=-fno-weak", str(source)],
             stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
         if result.returncode != 0:
             findings = re.sub(r"(?m)^\d+ warnings? generated\.\n", "", result.stdout)

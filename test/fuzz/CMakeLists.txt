@@ -9,7 +9,7 @@ find_path(CVCONFIG_DIR cvconfig.h HINTS ${OpenCV_INCLUDE_DIRS} PATH_SUFFIXES ope
 set(root "${CMAKE_CURRENT_SOURCE_DIR}/../..")
 file(GLOB readers CONFIGURE_DEPENDS "${root}/src/io/*.cpp")
 add_executable(read_flow read_flow.cpp ${readers} "${root}/src/tools/flow_field.cpp"
-               "${root}/src/backend/transfer.cpp")
+               "${root}/src/backend/transfer.cpp" "${root}/src/ocl/process.cpp")
 target_compile_features(read_flow PRIVATE cxx_std_17)
 target_compile_definitions(read_flow PRIVATE _GLIBCXX_ASSERTIONS)
 target_include_directories(read_flow PRIVATE "${root}/include" "${root}/src")
