@@ -4,7 +4,7 @@
 function(xflow_configure_test_code target)
   xflow_configure_target(${target})
   xflow_use_internals(${target})
-  xflow_use_modules(${target} ts ${XFLOW_MODULES} calib3d videoio highgui optflow)
+  xflow_use_modules(${target} ts ${XFLOW_MODULES} calib3d geometry videoio highgui optflow)
   target_include_directories(${target} PRIVATE "${XFLOW_ROOT}/include" "${XFLOW_ROOT}/test")
   # test/hook/tear_down.cpp explains the renaming.
   target_compile_definitions(${target} PRIVATE __OPENCV_TESTS=1 testTearDown=finishTest)
@@ -42,7 +42,7 @@ function(xflow_complete_tests)
     endif()
     xflow_configure_test_code(${target})
     # With MSVC, OpenCV has given the target a precompiled header of its own.
-    set_property(TARGET ${target} PROPERTY PRECOMPILE_HEADERS "")
+    set_property(TARGET ${target} PROPERTY PRECOMPILE_HEADERS)
     target_precompile_headers(${target} REUSE_FROM xflow_test_support)
     set_target_properties(${target} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${XFLOW_BIN_DIR}")
 

@@ -40,7 +40,7 @@ int countLaunches(const Call& onDevice)
     launches = 0;
 #ifdef HAVE_OPENCL
     static const auto original = clEnqueueNDRangeKernel_pfn;
-    const Hook<decltype(clEnqueueNDRangeKernel_pfn)> hook(clEnqueueNDRangeKernel_pfn, [](auto... arguments) {
+    const Hook hook(clEnqueueNDRangeKernel_pfn, [](auto... arguments) {
         launches++;
         return original(arguments...);
     });

@@ -27,11 +27,10 @@ bool usesSource(const Call& call)
 #ifdef HAVE_OPENCL
     // The first use may put the driver's function back, but one sighting is enough.
     static const auto original = clCreateProgramWithSource_pfn;
-    const Hook<decltype(clCreateProgramWithSource_pfn)> hook(clCreateProgramWithSource_pfn,
-                                                             [](auto... arguments) {
-                                                                 used = true;
-                                                                 return original(arguments...);
-                                                             });
+    const Hook hook(clCreateProgramWithSource_pfn, [](auto... arguments) {
+        used = true;
+        return original(arguments...);
+    });
 #endif
     call();
     return used;

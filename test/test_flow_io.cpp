@@ -240,8 +240,8 @@ TEST(KittiFile, HasTheDevkitsCodes)
 {
     std::vector<uchar> png;
     cv::xflow::encodeFlow(".png", flowRow({{1, -2}, {NAN, 0}, {512, -512}, {0.01f, -0.007f}}), png);
-    const Mat expected = (Mat_<Vec3w>(1, 4) << Vec3w(1, 32640, 32832), Vec3w(0, 0, 0), Vec3w(1, 0, 65535),
-                          Vec3w(1, 32768, 32769));
+    const Mat expected = Mat_<Vec3w>(
+        {1, 4}, {Vec3w(1, 32640, 32832), Vec3w(0, 0, 0), Vec3w(1, 0, 65535), Vec3w(1, 32768, 32769)});
     EXPECT_TRUE(sameValues(expected, imdecode(png, IMREAD_UNCHANGED)));
 }
 

@@ -103,7 +103,7 @@ TEST(WarpByFlow, PullsWholePixelsOfAnyType)
 
 TEST(WarpByFlow, InterpolatesBilinearlyAndRounds)
 {
-    const Mat image = (Mat_<float>(2, 2) << 0, 128, 64, 255);
+    const Mat image = Mat_<float>({2, 2}, {0, 128, 64, 255});
     const Mat flow = flowRow({{0.25f, 0.5f}, {-1.f / 128, 0}, {-1e9f, -0.25f}, {1e9f, 1e9f}}).reshape(2, 2);
     EXPECT_TRUE(sameValues(Mat_<float>({2, 2}, {71.875f, 127, 48, 255}), warped(image, flow)));
     EXPECT_TRUE(sameValues(Mat_<uchar>({2, 2}, {72, 127, 48, 255}), warped(Mat_<uchar>(image), flow)));
@@ -111,7 +111,7 @@ TEST(WarpByFlow, InterpolatesBilinearlyAndRounds)
 
 TEST(WarpByFlow, UnknownVectorsGiveZeroAndBadPixelsDoNotSpread)
 {
-    const Mat image = (Mat_<float>(1, 5) << 1, NAN, INFINITY, 4, 5);
+    const Mat image = Mat_<float>({1, 5}, {1, NAN, INFINITY, 4, 5});
     EXPECT_TRUE(sameValues(Mat_<float>({1, 5}, {1, NAN, INFINITY, 0, 0}),
                            warped(image, flowRow({{0, 0}, {0, 0}, {0, 0}, {NAN, 0}, {0, INFINITY}}))));
 }
@@ -219,8 +219,8 @@ TEST(EvaluateFlow, RefusesBadArguments)
 
 TEST(EvaluateSceneFlow, ScoresWhereBothAreKnown)
 {
-    const Mat3f estimate = (Mat3f(1, 4) << Vec3f(2, 3, 8), Vec3f(0, 3, 4), Vec3f(0, 0, NAN), Vec3f(9, 9, 9));
-    const Mat3f truth = (Mat3f(1, 4) << Vec3f(0, 0, 2), Vec3f(0, 3, 4), Vec3f(), Vec3f(0, 0, NAN));
+    const Mat3f estimate = Mat3f({1, 4}, {Vec3f(2, 3, 8), Vec3f(0, 3, 4), Vec3f(0, 0, NAN), Vec3f(9, 9, 9)});
+    const Mat3f truth = Mat3f({1, 4}, {Vec3f(0, 0, 2), Vec3f(0, 3, 4), Vec3f(), Vec3f(0, 0, NAN)});
     const SceneFlowError error = evaluateSceneFlow(estimate, truth);
     EXPECT_DOUBLE_EQ(3.5, error.epe);
     EXPECT_DOUBLE_EQ(std::sqrt(24.5), error.rmse);
@@ -228,7 +228,7 @@ TEST(EvaluateSceneFlow, ScoresWhereBothAreKnown)
     EXPECT_EQ(2, error.validPixels);
     EXPECT_EQ(1, error.missingPixels);
 
-    const Mat1b first = (Mat1b(1, 4) << 1, 0, 0, 0);
+    const Mat1b first = Mat1b({1, 4}, {1, 0, 0, 0});
     EXPECT_DOUBLE_EQ(7, evaluateSceneFlow(estimate, truth, first).epe);
     EXPECT_TRUE(cvIsNaN(evaluateSceneFlow(estimate, truth, Mat::zeros(1, 4, CV_8U)).epe));
     EXPECT_TRUE(isRefused([&] { evaluateSceneFlow(estimate, Mat::zeros(1, 4, CV_32FC2)); },

@@ -4,6 +4,10 @@
 #include "support/flow_methods.hpp"
 #include "support/memory_meter.hpp"
 
+#if CV_VERSION_MAJOR >= 5
+#include "opencv2/geometry.hpp"
+#endif
+
 #include <thread>
 
 namespace opencv_test {

@@ -38,7 +38,7 @@ TEST(Occlusions, MarkWhatIsCoveredOrLeaves)
 #ifdef HAVE_OPENCL
 
 int launches = 0;
-std::optional<Hook<decltype(clEnqueueNDRangeKernel)>> launchHook;
+std::optional<decltype(Hook(clEnqueueNDRangeKernel, nullptr))> launchHook;
 
 cl_int CL_API_CALL countLaunch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
                                const size_t* offset, const size_t* global, const size_t* local, cl_uint waits,

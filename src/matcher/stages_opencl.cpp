@@ -169,7 +169,7 @@ void OpenCLStages::collect(const UMat& query, const UMat& train, const UMat& mas
             const Vec4i* found = fetch(pairs.colRange(0, count));
             for (int i = 0; i < count; i++)
             {
-                requireSaneAnswer(Rect({}, block.size()).contains({found[i][1], found[i][2]}));
+                requireSaneAnswer(Rect({}, block.size()).contains(Point(found[i][1], found[i][2])));
                 const int row = block.y + found[i][2];
                 lists[row].emplace_back(row, block.x + found[i][1], set, asFloat(found[i][0]));
                 // Trimming as they come keeps the lists from growing into the whole matrix.

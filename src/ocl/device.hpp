@@ -75,7 +75,7 @@ struct DeviceLimits
     bool canRoundExactly; //!< In divisions and square roots.
 };
 
-[[noreturn]] void throwDeviceError(int code, const std::string& reason);
+[[noreturn]] void throwDeviceError(Error::Code code, const std::string& reason);
 
 //! For a count or an index from a kernel. The host must survive a wrong one, as the self-check may meet it.
 inline void requireSaneAnswer(bool isSane)

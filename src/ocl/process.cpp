@@ -78,7 +78,7 @@ void afterFork()
 
 DeviceError::DeviceError(const Exception& details) : Exception(details) {}
 
-void throwDeviceError(int code, const std::string& reason)
+void throwDeviceError(Error::Code code, const std::string& reason)
 {
     throw DeviceError(Exception(code, reason, "", __FILE__, __LINE__));
 }

@@ -64,8 +64,8 @@ public:
 CountingAllocator& allocator = *new CountingAllocator;
 
 #ifdef HAVE_OPENCL
-std::optional<Hook<decltype(clCreateBuffer)>> createHook;
-std::optional<Hook<decltype(clReleaseMemObject)>> releaseHook;
+std::optional<decltype(Hook(clCreateBuffer, nullptr))> createHook;
+std::optional<decltype(Hook(clReleaseMemObject, nullptr))> releaseHook;
 
 cl_mem CL_API_CALL createCounted(cl_context context, cl_mem_flags flags, size_t bytes, void* host,
                                  cl_int* status)

@@ -18,7 +18,7 @@ template <typename Function>
 class Hook
 {
 public:
-    Hook(Function& functionPointer, Function replacement)
+    Hook(Function& functionPointer, std::decay_t<Function> replacement)
         : original(functionPointer), pointer(functionPointer)
     {
         pointer = replacement;
