@@ -104,9 +104,10 @@ TEST_P(FlowContract, ColourGivesTheFlowOfItsGrey)
     EXPECT_TRUE(hasSameBits(expected, run(*flow, grey[0], withAlpha[1])));
 
     flow->setInputRange(0, 65535);
-    EXPECT_LT(medianDistance(expected, run(*flow, converted(colour[0], CV_16U, 257),
-                                           converted(withAlpha[1], CV_32F, 257))),
-              0.03);
+    const Mat deep[] = {converted(colour[0], CV_16U, 257), converted(withAlpha[1], CV_32F, 257)};
+    for (int i = 0; i < 2; i++)
+        cvtColor(deep[i], grey[i], COLOR_BGR2GRAY);
+    EXPECT_LT(medianDistance(run(*flow, grey[0], grey[1]), run(*flow, deep[0], deep[1])), 0.03);
 }
 
 TEST_P(FlowContract, DeepFramesAreAsAccurate)

@@ -54,8 +54,9 @@ protected:
         for (int y = SPACING / 2; y < field.rows; y += SPACING)
             for (int x = SPACING / 2; x < field.cols; x += SPACING)
                 samples.push_back(field(Rect(x, y, 1, 1)).clone().reshape(1, field.channels()));
-        EXPECT_TRUE(isClose(stored, Mat1d(samples.t()), tolerance)) << samples.t();
-        EXPECT_LT(medianDistance(Mat1f(Mat(stored)), samples), 1e-3);
+        const Mat1f expected = Mat(stored).reshape(1, static_cast<int>(stored.size()));
+        EXPECT_TRUE(isClose(expected, samples, tolerance)) << samples.t();
+        EXPECT_LT(medianDistance(expected, samples), 1e-3);
     }
 };
 

@@ -47,7 +47,7 @@ ocl::Program build(ocl::Context& context, const DeviceLimits& limits, const Prog
     const ocl::internal::ProgramEntry& entry = findEntry(file.name);
     std::string code;
     for (const char* declaration : file.structs)
-        code += declaration;
+        code.append(declaration).append("\n");
     code.append(ocl::xflow::common_oclsrc.programCode).append(entry.programCode);
     // Denormals are flushed, as on the CPU.
     std::string options = format("-cl-denorms-are-zero -D IS_GPU=%d", static_cast<int>(limits.isGpu)) +

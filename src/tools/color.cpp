@@ -28,7 +28,7 @@ std::vector<Vec3d> makeColorWheel()
 
 Vec3b colorOf(const Vec2d& vector, double maxLength, const std::vector<Vec3d>& wheel)
 {
-    // The wheel has a seam at "right". Adding 0 turns -0 into +0, so that both fall on its red backend.
+    // The wheel has a seam at "right". Adding 0 turns -0 into +0, so that both fall on its red side.
     const double position = 27 * (std::atan2(-(vector[1] + 0.0), -vector[0]) / CV_PI + 1);
     const int index = static_cast<int>(position);
     const Vec3d hue = wheel[index] + (wheel[index + 1] - wheel[index]) * (position - index);
@@ -72,7 +72,7 @@ Mat paint(const Mat& flow, double maxLength)
 
 void paintOnDevice(OpenCLBackend& backend, InputArray flow, OutputArray bgr, double maxLength)
 {
-    static const Mat3f hues = Mat(makeColorWheel()).t();
+    static const Mat3f hues = Mat(makeColorWheel()).reshape(3, 1);
     UMat staging[3], longest;
     const UMat vectors = backend.input(flow, staging[0]), wheel = backend.input(hues, staging[1]);
     const Grid grid = Grid::pixels(vectors.size());
