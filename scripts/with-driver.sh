@@ -30,7 +30,8 @@ rusticl-gpu)
     ;;
 intel)
     need_conda intel-opencl intel-opencl-rt=2024.2.1
-    export OCL_ICD_VENDORS=$prefix/etc/OpenCL/vendors
+    # Its libraries need a newer C++ runtime than a program would load by itself.
+    export OCL_ICD_VENDORS=$prefix/etc/OpenCL/vendors LD_PRELOAD=$prefix/lib/libstdc++.so.6
     ;;
 *) die "the first argument must be rusticl, rusticl-gpu or intel" ;;
 esac

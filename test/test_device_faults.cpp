@@ -241,9 +241,13 @@ TEST_P(DeviceFaults, BuildFails)
         std::shared_ptr<void> hook = breakAt(fuse, clBuildProgram, CL_OUT_OF_HOST_MEMORY);
         const bool wasRefused = isRefused([&] { call.run(algorithm.get()); }, {"could not build"});
         hook.reset();
+        const bool ranOnDevice =
+            !wasRefused && algorithm && GetParam().lastBackend(*algorithm) == BACKEND_OPENCL;
+        // From its third failure on, a program is not tried again at once. That takes a choice of tiles.
+        if (round > 2 && algorithm && !ranOnDevice && !fuse.hasBlown())
+            continue;
         // A smaller tile that an earlier round has built may stand in. The object then keeps to it.
-        if (fuse.hasBlown() && !wasRefused && algorithm &&
-            GetParam().lastBackend(*algorithm) == BACKEND_OPENCL)
+        if (fuse.hasBlown() && ranOnDevice)
         {
             EXPECT_TRUE(haveSameBits(trial.onDevice, call.results()));
             algorithm = GetParam().create();
