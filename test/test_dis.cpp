@@ -72,10 +72,9 @@ TEST(DIS, EveryPatchSizeFollowsMotion)
 TEST(DIS, OpenCLGivesTheValuesOfTheCPU)
 {
     const OpenCLScope on;
-    if (availableIsas().back() == Isa::Baseline && !checkHardwareSupport(CV_CPU_NEON))
-        throw SkipTestException("this processor has no fused multiply-add");
-    if (!Device().limits().canRoundExactly)
-        throw SkipTestException("this device cannot round divisions exactly");
+    // The same bits need fused multiply-adds on the processor, and exact divisions on the device.
+    const bool isExact = (availableIsas().back() != Isa::Baseline || checkHardwareSupport(CV_CPU_NEON)) &&
+                         Device().limits().canRoundExactly;
     const Rect part(100, 120, 301, 133);
     const Mat first = readSample("rubberwhale1.png")(part),
               second = readSample("rubberwhale2.png")(part + Point(17, -9));
@@ -87,7 +86,10 @@ TEST(DIS, OpenCLGivesTheValuesOfTheCPU)
         dis->calc(first, second, onCpu);
         dis->calc(first, second, onDevice);
         EXPECT_EQ(BACKEND_OPENCL, dis->getLastBackend());
-        EXPECT_EQ(0, largestDifference(onCpu, onDevice)) << "preset " << preset;
+        if (isExact)
+            EXPECT_EQ(0, largestDifference(onCpu, onDevice)) << "preset " << preset;
+        else
+            EXPECT_LT(medianDistance(onCpu, onDevice.getMat(ACCESS_READ)), 0.01) << "preset " << preset;
     }
 }
 

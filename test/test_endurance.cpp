@@ -151,11 +151,12 @@ struct Worker
     }
 };
 
-int64 allowedGrowth(const std::string& name, int64 calls)
+int64 allowedGrowth(const std::string& name, int64 calls, Backend backend)
 {
     // Half of malloc's smallest block for each call, and what the threads' caches of free blocks may hold.
+    // A driver has threads of its own.
     if (name.find("bytes") != std::string::npos)
-        return 16 * calls + 16384;
+        return 16 * calls + (backend == BACKEND_OPENCL ? 65536 : 16384);
     // An object keeps each kernel from when a size first needs it. That none is lost is checked at the end.
     return name == "kernels" ? calls / 50 : 0;
 }
@@ -194,7 +195,7 @@ void checkFlat(Backend backend, int defaultCalls)
         std::cout << "  " << name << ":" << line.str() << "\n";
         // A leak shows in both halves; a program that is first needed late, in one.
         const int64 growth = std::min(readings[2][name] - readings[0][name], last - readings[2][name]);
-        EXPECT_LE(growth, allowedGrowth(name, 2 * calls * THREADS)) << name;
+        EXPECT_LE(growth, allowedGrowth(name, 2 * calls * THREADS, backend)) << name;
     }
 
     workers.clear();

@@ -36,7 +36,7 @@ protected:
         const Mat onCpu = calc(*method, scene.image0), onDevice = calc(*method, image0);
         method->collectGarbage();
         {
-            const Hook<Function> hook(function, failure);
+            const Hook hook(function, failure);
             EXPECT_TRUE(hasSameBits(onCpu, calc(*method, image0)));
             EXPECT_EQ(BACKEND_CPU, method->getLastBackend());
             method->setBackend(BACKEND_OPENCL);
@@ -73,6 +73,8 @@ TEST_P(SceneFlowBackends, AutoFollowsTheArguments)
 
 TEST_P(SceneFlowBackends, OutOfMemory)
 {
+    // On Intel's devices OpenCV keeps freed buffers, and would hand those out.
+    UMat::getStdAllocator()->getBufferPoolController()->setMaxReservedSize(0);
     checkFault(clCreateBuffer, failToAllocate, "out of memory");
 }
 
