@@ -19,7 +19,7 @@ fi
 # OpenCV opens the library by name, so Oclgrind's preloading alone would not take its place.
 runtime=$(oclgrind printenv LD_PRELOAD)
 export OPENCV_OPENCL_RUNTIME=${runtime%%:*} OPENCV_OPENCL_DEVICE=Oclgrind:: OPENCV_OPENCL_CACHE_ENABLE=0 XFLOW_WIDE=1
-programs=$(grep -l __kernel "$root"/src/opencl/*.cl | wc -l)
+programs=$(find "$root/src/opencl" -name '*.cl' ! -name common.cl | wc -l)
 mkdir -p "$build_dir"
 
 # Oclgrind 21.10 gets min, max and clamp wrong for a vector of integers and a scalar bound, so widen the bounds.

@@ -6,6 +6,7 @@
 #include "ocl/kernel.hpp"
 #include "opencl_kernels_xflow.hpp"
 
+#include <array>
 #include <cstring>
 #include <map>
 #include <mutex>
@@ -75,6 +76,24 @@ ocl::Program build(ocl::Context& context, const DeviceLimits& limits, const Prog
                      format("OpenCL could not build %s.cl: ", file.name) + failures.log);
 }
 
+Kernel::Handle createKernel(const ocl::Program& program, const char* name)
+{
+    cl_int status = CL_SUCCESS;
+    cl_kernel kernel = clCreateKernel(static_cast<cl_program>(program.ptr()), name, &status);
+    checkStatus(status, "create the kernel ", name);
+    return {kernel, [](cl_kernel unused) { clReleaseKernel(unused); }};
+}
+
+template <typename Value>
+Value query(const Kernel::Handle& kernel, cl_kernel_work_group_info property)
+{
+    Value value = {};
+    checkStatus(clGetKernelWorkGroupInfo(kernel.get(), static_cast<cl_device_id>(ocl::Device::getDefault().ptr()),
+                                         property, sizeof(value), &value, nullptr),
+                "query a kernel");
+    return value;
+}
+
 } // namespace
 
 void checkStatus(cl_int status, const char* action, const char* subject)
@@ -88,23 +107,16 @@ Kernel::Kernel(ocl::Context& context, const DeviceLimits& limits, const Program&
                const char* kernelName)
     : name(kernelName)
 {
-    cl_int status = CL_SUCCESS;
-    cl_kernel kernel =
-        clCreateKernel(static_cast<cl_program>(build(context, limits, program).ptr()), name, &status);
-    checkStatus(status, "create the kernel ", name);
-    handle.reset(kernel, [](cl_kernel unused) { clReleaseKernel(unused); });
-
-    const auto query = [&](cl_kernel_work_group_info property, auto& value) {
-        checkStatus(clGetKernelWorkGroupInfo(kernel,
-                                             static_cast<cl_device_id>(ocl::Device::getDefault().ptr()),
-                                             property, sizeof(value), &value, nullptr),
-                    "query the kernel ", name);
-    };
-    size_t fixedGroup[3] = {};
-    query(CL_KERNEL_COMPILE_WORK_GROUP_SIZE, fixedGroup);
-    query(CL_KERNEL_WORK_GROUP_SIZE, maxGroupSize);
-    query(CL_KERNEL_LOCAL_MEM_SIZE, localMemory);
-    hasFixedGroup = fixedGroup[0] != 0;
+    const ocl::Program built = build(context, limits, program);
+    handle = createKernel(built, name);
+    localMemory = query<uint64_t>(handle, CL_KERNEL_LOCAL_MEM_SIZE);
+    hasFixedGroup = query<std::array<size_t, 3>>(handle, CL_KERNEL_COMPILE_WORK_GROUP_SIZE)[0] != 0;
+    maxGroupSize = query<size_t>(handle, CL_KERNEL_WORK_GROUP_SIZE);
+    // Some drivers give one low figure for every kernel, an empty one too, and yet run larger groups.
+    const auto ofDevice = static_cast<size_t>(limits.groupSize);
+    if (maxGroupSize < ofDevice &&
+        maxGroupSize == query<size_t>(createKernel(built, "doNothing"), CL_KERNEL_WORK_GROUP_SIZE))
+        maxGroupSize = ofDevice;
 }
 
 std::string Kernel::obstacleTo(Size group, const DeviceLimits& limits) const

@@ -15,6 +15,8 @@ void checkStatus(cl_int status, const char* action, const char* subject = "");
 
 struct Kernel
 {
+    using Handle = std::shared_ptr<std::remove_pointer_t<cl_kernel>>;
+
     //! Builds the program through OpenCV's caches in memory and on disk.
     Kernel(ocl::Context& context, const DeviceLimits& limits, const Program& program, const char* kernelName);
 
@@ -22,7 +24,7 @@ struct Kernel
     std::string obstacleTo(Size group, const DeviceLimits& limits) const;
 
     const char* name;
-    std::shared_ptr<std::remove_pointer_t<cl_kernel>> handle;
+    Handle handle;
     size_t maxGroupSize = 0;
     cl_ulong localMemory = 0;
     bool hasFixedGroup = false; //!< It was declared with GROUP().

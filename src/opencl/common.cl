@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
 // The launcher puts this file in front of every program.
 
+// Never launched. The launcher compares what the driver allows this kernel with what it allows the others.
+__kernel void doNothing() {}
+
 // An image argument: the buffer, and (columns, rows, step, offset) counted in `type`.
 #define IMAGE(type, name) __global type *restrict name##Data, int4 name##Shape
 #define PASS(name) name##Data, name##Shape
