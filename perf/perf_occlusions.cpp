@@ -14,17 +14,17 @@ Mat plainCheck(const FlowCase& pair)
     DISOpticalFlow::create(DISOpticalFlow::PRESET_MEDIUM)->calc(pair.frame0, pair.frame1, forward);
     DISOpticalFlow::create(DISOpticalFlow::PRESET_MEDIUM)->calc(pair.frame1, pair.frame0, backward);
     warpByFlow(backward, forward, back);
-    Mat1b mask(forward.size());
+    Mat mask(forward.size(), CV_8U);
     for (int y = 0; y < mask.rows; y++)
     {
         for (int x = 0; x < mask.cols; x++)
         {
             const bool leaves =
                 !Rect(Point(), mask.size()).contains(Point(Point2f(x, y) + Point2f(forward(y, x))));
-            mask(y, x) = leaves || cv::norm(forward(y, x) + back(y, x)) > 1 ? 255 : 0;
+            mask.at<uchar>(y, x) = leaves || cv::norm(forward(y, x) + back(y, x)) > 1 ? 255 : 0;
         }
     }
-    return std::move(mask);
+    return mask;
 }
 
 Mat ourCheck(const FlowCase& pair)

@@ -118,8 +118,9 @@ TEST(Kernels, OpenCLLaunchesEachOnAwkwardSizes)
         clEnqueueNDRangeKernel, [&](auto proceed, cl_command_queue queue, cl_kernel kernel, auto... rest) {
             cl_program program = nullptr;
             clGetKernelInfo(kernel, CL_KERNEL_PROGRAM, sizeof(cl_program), &program, nullptr);
-            const std::string names = std::regex_replace(infoText(clGetProgramInfo, program, CL_PROGRAM_KERNEL_NAMES),
-   std::regex("doNothing;|;doNothing"), "");
+            const std::string names =
+                std::regex_replace(infoText(clGetProgramInfo, program, CL_PROGRAM_KERNEL_NAMES),
+                                   std::regex("doNothing;|;doNothing"), "");
             std::map<std::string, bool>& ran = programs[names.substr(0, names.find(';'))];
             std::istringstream list(names);
             for (std::string name; std::getline(list, name, ';');)

@@ -116,13 +116,14 @@ TEST_P(OtherDrivers, OneLowLimitForAllKernelsIsNoLimit)
     const OpenCLScope on;
     const Job job = drawJob(0);
     const Results expected = run(job, BACKEND_OPENCL);
-    const auto limit = intercept(clGetKernelWorkGroupInfo,
-        [&](auto proceed, auto kernel, auto device, auto name, auto size, void* value, auto* used) {
-            const cl_int status = proceed(kernel, device, name, size, value, used);
-            if (name == CL_KERNEL_WORK_GROUP_SIZE)
-                *static_cast<size_t*>(value) = 32;
-            return status;
-        });
+    const auto limit =
+        intercept(clGetKernelWorkGroupInfo,
+                  [&](auto proceed, auto kernel, auto device, auto name, auto size, void* value, auto* used) {
+                      const cl_int status = proceed(kernel, device, name, size, value, used);
+                      if (name == CL_KERNEL_WORK_GROUP_SIZE)
+                          *static_cast<size_t*>(value) = 32;
+                      return status;
+                  });
     EXPECT_TRUE(haveSameBits(expected, run(job, BACKEND_OPENCL)));
 }
 

@@ -36,7 +36,7 @@ struct Features
                 Mat1f(Matx<float, 1, 7>(p.pt.x, p.pt.y, p.size, p.angle, p.response, p.octave, p.class_id)));
         if (!points.empty())
             hconcat(rows.clone(), descriptors, rows);
-        return std::move(rows);
+        return Mat(rows);
     }
 };
 

@@ -4,6 +4,7 @@
 
 #include <stdexcept>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace app {
@@ -46,12 +47,13 @@ std::string listNames(const std::vector<Item>& items)
 
 //! The item called `name`, or a UsageError that lists the choices. `kind` is a word such as "preset".
 template <typename Item>
-const Item& choose(const std::vector<Item>& items, const std::string& name, const char* kind)
+const Item& choose(const std::vector<Item>& items, std::string_view name, const char* kind)
 {
     for (const Item& item : items)
         if (name == nameOf(item))
             return item;
-    throw UsageError(std::string("unknown ") + kind + " " + quote(name) + "; use " + listNames(items));
+    throw UsageError(std::string("unknown ") + kind + " " + quote(std::string(name)) + "; use " +
+                     listNames(items));
 }
 
 } // namespace app

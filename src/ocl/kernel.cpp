@@ -88,8 +88,9 @@ template <typename Value>
 Value query(const Kernel::Handle& kernel, cl_kernel_work_group_info property)
 {
     Value value = {};
-    checkStatus(clGetKernelWorkGroupInfo(kernel.get(), static_cast<cl_device_id>(ocl::Device::getDefault().ptr()),
-                                         property, sizeof(value), &value, nullptr),
+    checkStatus(clGetKernelWorkGroupInfo(kernel.get(),
+                                         static_cast<cl_device_id>(ocl::Device::getDefault().ptr()), property,
+                                         sizeof(value), &value, nullptr),
                 "query a kernel");
     return value;
 }
