@@ -139,7 +139,7 @@ public:
 
 private:
     int findFit(int count, const char* kernel, const std::function<std::pair<Program, Size>(int)>& tiling);
-    void select(const Program& program, const char* kernel);
+    void select(const Program& program, const char* name);
     void addBytes(const void* value, size_t size);
     void addArgument(const ImageArgument& argument);
     template <typename T>

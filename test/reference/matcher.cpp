@@ -2,6 +2,7 @@
 #include "reference/matcher.hpp"
 
 #include <algorithm>
+#include <tuple>
 
 namespace cv::xflow::reference {
 
@@ -27,7 +28,8 @@ matcher::Lists nearest(const Mat1f& query, const std::vector<Mat>& sets, const s
                     list.emplace_back(q, t, set, sum);
             }
         }
-        std::stable_sort(list.begin(), list.end());
+        const auto rank = [](const DMatch& m) { return std::tie(m.distance, m.imgIdx, m.trainIdx); };
+        std::sort(list.begin(), list.end(), [&](const DMatch& a, const DMatch& b) { return rank(a) < rank(b); });
         list.resize(std::min<size_t>(list.size(), goal.count));
     }
     return lists;
