@@ -29,7 +29,8 @@ matcher::Lists nearest(const Mat1f& query, const std::vector<Mat>& sets, const s
             }
         }
         const auto rank = [](const DMatch& m) { return std::tie(m.distance, m.imgIdx, m.trainIdx); };
-        std::sort(list.begin(), list.end(), [&](const DMatch& a, const DMatch& b) { return rank(a) < rank(b); });
+        std::sort(list.begin(), list.end(),
+                  [&](const DMatch& a, const DMatch& b) { return rank(a) < rank(b); });
         list.resize(std::min<size_t>(list.size(), goal.count));
     }
     return lists;
