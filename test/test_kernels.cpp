@@ -105,6 +105,8 @@ TEST(Kernels, OpenCLLogsShowWarnings)
     const std::string clean = logOf("int half_of(int x) { return x / 2; }");
     EXPECT_FALSE(hasWarning(clean)) << clean;
     const std::string careless = logOf("int half_of(int x) { x == 2; return x / 0; }");
+    if (careless.empty() && numberFrom("XFLOW_BUILD_LOGS", 0) == 0)
+        throw SkipTestException("this driver keeps no log of a build that succeeds");
     EXPECT_TRUE(hasWarning(careless)) << careless;
 }
 
