@@ -33,6 +33,11 @@ include("${CMAKE_CURRENT_LIST_DIR}/targets.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/tests.cmake")
 
 xflow_configure_library()
+if(MINGW)
+  # OpenCV writes this file, with a pragma for MSVC.
+  set_property(SOURCE "${CMAKE_CURRENT_BINARY_DIR}/opencv_xflow_main.cpp" APPEND PROPERTY
+    COMPILE_OPTIONS -Wno-unknown-pragmas)
+endif()
 xflow_add_app("${OPENCV_BIN_INSTALL_PATH}" "${OPENCV_LIB_INSTALL_PATH}")
 if(BUILD_EXAMPLES OR XFLOW_BUILD_SAMPLES)
   xflow_add_samples()
