@@ -21,9 +21,14 @@ function(xflow_configure_avx_sources)
   if(NOT CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
     return()
   endif()
+  set(options -fno-weak)
+  if(MINGW)
+    # There, private copies of imported type information clash. GCC also does not align the stack for AVX.
+    list(APPEND options -fno-rtti -Wa,-muse-unaligned-vector-move)
+  endif()
   foreach(stem IN LISTS XFLOW_SIMD_STEMS)
     set(prefix "${XFLOW_GENERATED_DIR}/${stem}")
-    set_property(SOURCE "${prefix}.avx2.cpp" "${prefix}.avx512_skx.cpp" APPEND PROPERTY COMPILE_OPTIONS -fno-weak)
+    set_property(SOURCE "${prefix}.avx2.cpp" "${prefix}.avx512_skx.cpp" APPEND PROPERTY COMPILE_OPTIONS ${options})
     if(CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
       # GCC 12 warns about the undefined vectors in its own AVX-512 header.
       set_property(SOURCE "${prefix}.avx512_skx.cpp" APPEND PROPERTY
