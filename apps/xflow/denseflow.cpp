@@ -4,6 +4,7 @@
 #include "inputs.hpp"
 #include "messages.hpp"
 #include "methods.hpp"
+#include "paths.hpp"
 #include "video/denseflow_writer.hpp"
 
 #include <opencv2/imgproc.hpp>
@@ -196,7 +197,7 @@ void runDenseflow(const Arguments& arguments)
 {
     quietenDecoders();
     const std::string input = arguments.operands({"the input"})[0];
-    const fs::path root = arguments.get("-o", ".");
+    const fs::path root = pathOf(arguments.get("-o", "."));
     const DenseflowLayout layout = chooseLayout(arguments);
     const Algorithm algorithm = chooseAlgorithm(arguments);
     Job job;

@@ -3,6 +3,7 @@
 
 #include "file_bytes.hpp"
 #include "messages.hpp"
+#include "paths.hpp"
 
 #include <opencv2/imgcodecs.hpp>
 #include <opencv2/xflow.hpp>
@@ -45,7 +46,7 @@ bool isTruncated(std::string_view bytes)
 //! Whether the first image of a TIFF or BigTIFF file keeps each channel in a plane of its own.
 bool isPlanarTiff(const std::string& path)
 {
-    FileBytes file(path);
+    FileBytes file(pathOf(path));
     const std::string order = file.text(0, 2);
     if (order != "II" && order != "MM")
         return false;
@@ -68,12 +69,12 @@ bool isPlanarTiff(const std::string& path)
 void checkImageFile(const std::string& path)
 {
     std::error_code error;
-    const auto size = std::filesystem::file_size(path, error);
+    const auto size = std::filesystem::file_size(pathOf(path), error);
     if (error)
         throw std::runtime_error(error.message());
     if (size == 0)
         throw std::runtime_error("the file is empty");
-    std::ifstream file(path, std::ios::binary);
+    std::ifstream file(pathOf(path), std::ios::binary);
     if (!file)
         throw std::runtime_error(std::generic_category().message(errno));
     if (!cv::haveImageReader(path))
@@ -178,7 +179,7 @@ cv::Mat readDepth(const std::string& path)
 
 std::vector<std::string> trueMotionFiles(const std::string& path)
 {
-    std::filesystem::path file(path);
+    std::filesystem::path file = pathOf(path);
     if (cv::toLowerCase(file.extension().string()) != ".png")
         return {path};
     return {path, file.replace_filename("flow.png").string()};
@@ -208,9 +209,9 @@ cv::Mat readTrueMotion(const std::string& path)
     if (codes.type() != CV_16UC3)
         refuse(path, "this is a picture, not 3-D motion, which is a 16-bit RGB PNG");
     std::error_code ignored;
-    if (std::filesystem::equivalent(path, files[1], ignored))
+    if (std::filesystem::equivalent(pathOf(path), pathOf(files[1]), ignored))
         refuse(path, "this is the image flow; name the PNG of 3-D motion beside it");
-    if (!std::filesystem::exists(files[1], ignored))
+    if (!std::filesystem::exists(pathOf(files[1]), ignored))
         refuse(path, "there is no " + quote(files[1]) + " to say where the motion is valid");
     const cv::Mat2f flow = readFlowFile(files[1]);
     requireSameSize(path, codes, files[1], flow);

@@ -2,6 +2,7 @@
 #include "outputs.hpp"
 
 #include "messages.hpp"
+#include "paths.hpp"
 
 #include <opencv2/core/utils/logger.hpp>
 #include <opencv2/imgcodecs.hpp>
@@ -26,7 +27,7 @@ std::vector<uchar> flowBytes(const std::string& path, cv::InputArray flow)
     std::vector<uchar> bytes;
     try
     {
-        cv::xflow::encodeFlow(fs::path(path).extension().string(), flow, bytes);
+        cv::xflow::encodeFlow(pathOf(path).extension().string(), flow, bytes);
     }
     catch (const cv::Exception& error)
     {
@@ -44,7 +45,7 @@ std::vector<uchar> pictureBytes(const std::string& path, cv::InputArray picture)
     std::vector<uchar> bytes;
     try
     {
-        if (!cv::imencode(fs::path(path).extension().string(), picture, bytes))
+        if (!cv::imencode(pathOf(path).extension().string(), picture, bytes))
             bytes.clear();
     }
     catch (const cv::Exception&)
@@ -64,7 +65,7 @@ void Outputs::declare(const std::string& path)
     cv::xflow::PendingFile trial(path);
     std::error_code ignored;
     for (const std::string& input : inputs_)
-        if (fs::equivalent(input, trial.targetPath(), ignored))
+        if (fs::equivalent(pathOf(input), pathOf(trial.targetPath()), ignored))
             refuse<UsageError>(path, "it is also an input");
     for (const auto& entry : files_)
         if (entry.second.targetPath() == trial.targetPath())

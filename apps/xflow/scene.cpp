@@ -5,13 +5,13 @@
 #include "inputs.hpp"
 #include "messages.hpp"
 #include "methods.hpp"
+#include "paths.hpp"
 #include "point_cloud.hpp"
 #include "score.hpp"
 
 #include <opencv2/core/utils/logger.hpp>
 
 #include <algorithm>
-#include <filesystem>
 #include <optional>
 
 namespace app {
@@ -67,7 +67,7 @@ void warnOfOddDepth(const Frame& frame, double depthScale)
 //! Returns whether the output is a point cloud.
 bool declareMotion(Outputs& outputs, const std::string& path)
 {
-    const std::string extension = cv::toLowerCase(std::filesystem::path(path).extension().string());
+    const std::string extension = cv::toLowerCase(pathOf(path).extension().string());
     if (extension != ".npy" && extension != ".pfm" && extension != ".ply")
         throw UsageError("cannot write " + quote(path) + ": the extension must be .npy, .pfm or .ply");
     outputs.declare(path);

@@ -3,6 +3,7 @@
 #include "hardware.hpp"
 #include "messages.hpp"
 #include "methods.hpp"
+#include "paths.hpp"
 #include "video/avi_file.hpp"
 #include "video/pipeline.hpp"
 #include "video/record.hpp"
@@ -111,7 +112,7 @@ private:
 std::vector<Clip> listVideoClips(const Arguments& arguments)
 {
     const std::vector<std::string> inputs = arguments.operandList("an input");
-    const fs::path root = arguments.require("-o");
+    const fs::path root = pathOf(arguments.require("-o"));
     std::vector<Clip> clips;
     for (const std::string& input : expandLists(inputs))
     {

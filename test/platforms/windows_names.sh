@@ -16,6 +16,8 @@ test_flow() {
     succeeds flow "$FIRST" "$SECOND" -o plain.flo --color plain.png
     same 流れ.flo plain.flo
     same χρώμα.png plain.png
+    succeeds eval 流れ.flo plain.flo
+    refuses 2 'also an input' flow первый.png 第二.png -o plain.flo --color первый.png
 }
 
 test_video() {
@@ -24,6 +26,10 @@ test_video() {
     cp "$SECOND" кадры/一2.png
     succeeds video кадры -o 出力
     (($(find 出力 -name '*.flo' | wc -l) == 1)) || fail "no flow in: $(find . -type f)"
+    succeeds video кадры -o 出力
+    echo кадры >λίστα.txt
+    succeeds denseflow λίστα.txt -s=1 -a=dis -o=έξοδος
+    [[ -e έξοδος/кадры/flow_x_00000.jpg && -e έξοδος/.done/кадры ]] || fail "it wrote: $(find . -type f)"
 }
 
 run_tests

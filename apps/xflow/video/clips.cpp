@@ -2,6 +2,7 @@
 #include "video/clips.hpp"
 
 #include "messages.hpp"
+#include "paths.hpp"
 #include "video/files.hpp"
 
 #include <opencv2/core.hpp>
@@ -16,7 +17,7 @@ namespace fs = std::filesystem;
 
 std::vector<std::string> readList(const std::string& path)
 {
-    std::string text = readText(path);
+    std::string text = readText(pathOf(path));
     if (text.find('\0') != std::string::npos)
         throw std::runtime_error("cannot read " + quote(path) + ": a list must be UTF-8 text, not UTF-16");
     if (text.rfind("\xef\xbb\xbf", 0) == 0)
@@ -37,7 +38,7 @@ std::vector<std::string> readList(const std::string& path)
 
 bool isList(const std::string& path)
 {
-    const std::string extension = cv::toLowerCase(fs::path(path).extension().string());
+    const std::string extension = cv::toLowerCase(pathOf(path).extension().string());
     return extension == ".txt" || extension == ".list" || extension == ".lst";
 }
 
@@ -56,7 +57,7 @@ std::vector<std::string> expandLists(const std::vector<std::string>& inputs)
 
 fs::path fullPath(const std::string& input)
 {
-    const fs::path path = fs::absolute(input).lexically_normal();
+    const fs::path path = fs::absolute(pathOf(input)).lexically_normal();
     return path.has_filename() ? path : path.parent_path();
 }
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "video/denseflow_writer.hpp"
 
+#include "paths.hpp"
 #include "video/quantise.hpp"
 
 namespace app {
@@ -13,7 +14,7 @@ DenseflowWriter::DenseflowWriter(const Clip& clip, const DenseflowLayout& layout
     if (layout.step != 1)
         stepTag_ = cv::format("_%c%d", layout.step > 0 ? 'p' : 'm', std::abs(layout.step));
     std::error_code ignored;
-    if (layout.step == 0 && fs::equivalent(clip.input, folder_, ignored))
+    if (layout.step == 0 && fs::equivalent(pathOf(clip.input), folder_, ignored))
         throw std::runtime_error("the frames would be written over themselves; use another -o");
     makeFolder(layout.step != 0 && layout.type == SaveType::H5 ? folder_.parent_path() : folder_);
 }
@@ -38,7 +39,7 @@ ClipWriter::OrderedStep DenseflowWriter::write(int index, const cv::Mat& result)
         cv::split(result, planes);
         return [this, number, planes] {
             if (!archive_)
-                archive_.emplace(folder_.string() + stepTag_ + ".h5");
+                archive_.emplace(pathOf(folder_.string() + stepTag_ + ".h5"));
             archive_->add("/flow_x" + number, planes[0]);
             archive_->add("/flow_y" + number, planes[1]);
         };

@@ -3,6 +3,7 @@
 
 #include "inputs.hpp"
 #include "messages.hpp"
+#include "paths.hpp"
 #include "video/container.hpp"
 
 #include <opencv2/opencv_modules.hpp>
@@ -44,7 +45,7 @@ std::vector<fs::path> listFrames(const Clip& clip)
     std::error_code error;
     // Data sets often keep the flow beside the frames. Such names count only where there are no others.
     std::set<std::pair<std::string, fs::path>> sorted, flows;
-    for (const fs::directory_entry& entry : fs::directory_iterator(clip.input, error))
+    for (const fs::directory_entry& entry : fs::directory_iterator(pathOf(clip.input), error))
     {
         const std::string name = entry.path().filename().string();
         const bool isImage = extensions.count(cv::toLowerCase(entry.path().extension().string())) != 0;
@@ -53,7 +54,7 @@ std::vector<fs::path> listFrames(const Clip& clip)
     }
     if (error)
         throw std::runtime_error(error.message());
-    if (sorted.empty() && !fs::equivalent(clip.input, clip.output, error))
+    if (sorted.empty() && !fs::equivalent(pathOf(clip.input), clip.output, error))
         sorted.swap(flows);
 
     std::vector<fs::path> paths;
@@ -187,7 +188,7 @@ private:
 std::unique_ptr<FrameSource> openFrames(const Clip& clip)
 {
     std::error_code error;
-    const fs::file_status status = fs::status(clip.input, error);
+    const fs::file_status status = fs::status(pathOf(clip.input), error);
     if (error)
         throw std::runtime_error(error.message());
     if (fs::is_directory(status))
@@ -195,7 +196,7 @@ std::unique_ptr<FrameSource> openFrames(const Clip& clip)
     if (isList(clip.input))
         throw std::runtime_error("a list cannot name another list");
 #ifdef HAVE_OPENCV_VIDEOIO
-    return std::make_unique<Video>(clip.input);
+    return std::make_unique<Video>(pathOf(clip.input));
 #else
     throw std::runtime_error("this build has no video decoder, so give a folder of frames");
 #endif
@@ -205,8 +206,8 @@ uintmax_t inputBytes(const Clip& clip)
 {
     try
     {
-        if (!fs::is_directory(clip.input))
-            return fs::file_size(clip.input);
+        if (!fs::is_directory(pathOf(clip.input)))
+            return fs::file_size(pathOf(clip.input));
         uintmax_t total = 0;
         for (const fs::path& path : listFrames(clip))
             total += fs::file_size(path);
