@@ -176,6 +176,11 @@ TEST_F(FlowFiles, ReplacingKeepsLinksAndPermissions)
     EXPECT_TRUE(fs::is_symlink(path("link.flo")));
     EXPECT_TRUE(sameValues(sampleField(), readFlow(path("real.flo"))));
     EXPECT_TRUE(fs::status(path("real.flo")).permissions() == ownerOnly);
+
+    cv::xflow::PendingFile byName(path("real.flo"));
+    std::ofstream(byName.temporaryPath()) << "text";
+    byName.commit();
+    EXPECT_TRUE(fs::status(path("real.flo")).permissions() == ownerOnly);
 }
 #endif
 

@@ -134,6 +134,10 @@ TEST(Fork, OpenCLInTheParentGivesTheChildAnErrorOrTheCPU)
     }));
     EXPECT_TRUE(succeedsInChild(
         [&] { return static_cast<bool>(isRefused([&] { flowToColor(onDevice, flow); }, {"fork()"})); }));
+    const Ptr<NearestMatcher> matcher = NearestMatcher::create();
+    matcher->add(std::vector<UMat>{UMat(4, 64, CV_32FC1, Scalar(1))});
+    EXPECT_TRUE(succeedsInChild(
+        [&] { return static_cast<bool>(isRefused([&] { (void)matcher->clone(false); }, {"fork()"})); }));
     method->calc(pair.frame0, pair.frame1, onDevice);
     EXPECT_EQ(BACKEND_OPENCL, method->getLastBackend());
 }

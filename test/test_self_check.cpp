@@ -53,6 +53,25 @@ TEST_P(OtherDrivers, SelfCheckLaunchesEveryKernelThatItVouchesFor)
     }
 }
 
+TEST(SelfCheck, OpenCLReachesThePyramidKernelsOfAnyFrameAndPatch)
+{
+    const OpenCLScope on;
+    const FreshVerdicts verdicts;
+    for (const auto& [preset, patchSize, size] :
+         {std::tuple("ultrafast", 8, Size(3000, 1100)), std::tuple("medium", 8, Size(30, 20)),
+          std::tuple("medium", 16, Size(320, 200))})
+    {
+        const Ptr<DenseFlow> method = createDenseFlow("dis", preset);
+        setSettings(
+            *method,
+            {{"patchSize", patchSize}, {"variationalRefinementIterations", 0}, {"backend", BACKEND_OPENCL}});
+        const Mat frame = Mat::zeros(size, CV_8UC1);
+        Mat flow;
+        method->calc(frame, frame, flow);
+        EXPECT_EQ(std::vector<std::string>(), SelfCheck::restart().missedKernels) << size;
+    }
+}
+
 // A driver that reports success for launches that do nothing.
 TEST_P(OtherDrivers, IdleKernelsAreCaught)
 {

@@ -140,7 +140,7 @@ public:
         {
             const v_float32 u = v_fma(stepXX, best.pullX, v_fma(stepXY, best.pullY, best.u));
             const v_float32 v = v_fma(stepYY, best.pullY, v_fma(stepXY, best.pullX, best.v));
-            // The last step is taken on trust.
+            // The last step is applied without measuring its cost, which saves a comparison of the patch.
             const Trial next = step < pass.steps ? evaluate(u, v) : Trial{u, v, best.cost, u, u};
             if (step < pass.steps)
                 descending = descending & (next.cost < best.cost);
@@ -157,7 +157,7 @@ private:
     using Vector = typename Rows::Vector;
     using Sums = typename Rows::Sums;
 
-    //! Of the part of each patch that lands inside I1.
+    //! A moved patch may hang over the edge of I1. These describe, for each patch, the part that is inside.
     struct Overlaps
     {
         float pixels[LANES], gradientX[LANES], gradientY[LANES];

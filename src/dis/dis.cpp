@@ -66,17 +66,23 @@ void Params::checkCombination() const
         refuseValue("patchStride", patchStride, format("at most patchSize, which is %d", patchSize));
 }
 
-Params Params::forProbe() const
+Params Params::forProbe(Size frame) const
 {
     const Params defaults;
     Params small = *this;
-    small.finestScale = std::min(finestScale, 1);
+    small.finestScale = std::min(levelsFor(frame).start, 1);
     small.patchStride = (patchSize + 1) / 2;
     small.descentIterations = defaults.descentIterations;
     small.refinementIterations = std::min(refinementIterations, 2);
     std::tie(small.alpha, small.delta, small.gamma, small.edgeWeight) =
         std::tie(defaults.alpha, defaults.delta, defaults.gamma, defaults.edgeWeight);
     return small;
+}
+
+Size Params::probeSize() const
+{
+    // Three pyramid levels, whatever the patches.
+    return ImageParams::probeSize() + Size(10, 6) * std::max(patchSize - 8, 0);
 }
 
 Range Params::levelsFor(Size frame) const

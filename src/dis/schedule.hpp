@@ -31,7 +31,8 @@ struct Params : FlowParams
     static Params preset(int preset);
     Settings settings();
     void checkCombination() const override;
-    Params forProbe() const;
+    Params forProbe(Size frame) const;
+    Size probeSize() const override;
 
     PatchGrid grid() const { return {patchSize, patchStride}; }
     //! The pyramid levels to work on.

@@ -136,16 +136,22 @@ void OpenCLStages::buildPyramid(const UMat& grey, Range wanted, const PatchGrid&
     for (int level = first, top = 0; level < wanted.end; top += pyramid.levels[level++].rows)
         pyramid.levels[level] = pyramid.atlas(Rect(Point(0, top), levelSize(grey.size(), level)));
 
+    const auto programFor = [](int depth) {
+        return Program(files().pyramid, BuildOptions().define("SOURCE_DEPTH", depth).define("STEP", 2));
+    };
+    // Only large frames need a launch that starts from a level, unless the self-check is to try it.
+    static const Program fromLevel = programFor(CV_16S);
+    const int perLaunch =
+        first <= 1 && Device::isUnderCheck(fromLevel, "buildPyramid") ? 1 : LEVELS_PER_LAUNCH;
     // The kernel writes `to` and the levels after it, which lie below it in the atlas.
     const auto descend = [&](const UMat& source, int from, int to) {
-        const int depth = source.depth();
-        device.launch(
-            {files().pyramid, BuildOptions().define("SOURCE_DEPTH", depth).define("STEP", 2)}, "buildPyramid",
-            Grid::tiles(source.size(), Size(PYRAMID_TILE, PYRAMID_TILE), Size(32, 8)), reads(source),
-            writes(pyramid.levels[to]), to - from, std::min(wanted.end - 1 - from, LEVELS_PER_LAUNCH));
+        device.launch(programFor(source.depth()), "buildPyramid",
+                      Grid::tiles(source.size(), Size(PYRAMID_TILE, PYRAMID_TILE), Size(32, 8)),
+                      reads(source), writes(pyramid.levels[to]), to - from,
+                      std::min(wanted.end - 1 - from, perLaunch));
     };
     descend(grey, 0, first);
-    for (int from = LEVELS_PER_LAUNCH; from + 1 < wanted.end; from += LEVELS_PER_LAUNCH)
+    for (int from = perLaunch; from + 1 < wanted.end; from += perLaunch)
         descend(pyramid.levels[from], from, from + 1);
 }
 

@@ -10,7 +10,8 @@ namespace cv::xflow::dis {
 CV_CPU_OPTIMIZATION_NAMESPACE_BEGIN
 
 void check(const Planes& flow, const Planes& opposite, const Planes& doubt, Range rows);
-//! With a `newDoubt`, only doubted vectors are replaced.
+//! A weighted median. If `newDoubt` is given, it replaces only the vectors that failed the forward-backward
+//! check.
 void vote(const Planes& I0, const Planes& flow, const Planes& doubt, int spacing, const Planes& voted,
           const Planes* newDoubt, Range rows);
 

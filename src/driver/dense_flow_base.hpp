@@ -25,7 +25,8 @@ struct FlowParams : ImageParams
 /** Implements DenseFlow. `Impl` is the class that derives from this one.
 
 `Engine` has `estimate(from, to, guess, flow)`, where the guess may be empty or be the flow itself.
-`Params::forProbe()` gives settings that use the same kernels, but are quick and well-behaved.
+`Params::forProbe(size)` gives settings that use the same kernels as frames of that size, but are quick and
+well-behaved.
 */
 template <typename Impl, typename Interface, typename Params, template <typename> class Engine>
 class DenseFlowBase : public Driver<Interface, Params, Engine>
@@ -82,7 +83,8 @@ private:
 
     /** Writes the flow from `work.prepared[from]` to the other frame, and then calls `finish(result)`.
 
-    After a failure the next attempt must find the caller's guess as it was, so it is copied if `mayFailLate`.
+    After a failure the next attempt must find the caller's guess as it was. `mayFailLate` says that `finish`
+    can fail once the flow has overwritten the guess, which is then restored from a copy.
     */
     template <typename Work, typename Finish>
     void estimate(Work& work, int from, Size size, InputOutputArray flow, bool mayFailLate,
@@ -114,7 +116,7 @@ private:
 
     Mat probe(Backend backend, const FrameArgument& first, const FrameArgument& second) const override
     {
-        Params small = probeParams(this->params.forProbe(), backend);
+        Params small = probeParams(this->params.forProbe(first.image.size()), backend);
         small.useInitialFlow = small.useInitialFlow || small.useWarmStart;
         const Mat I0 = probeImage(first.image.type(), first.image.cols(), 0, small);
         const Mat I1 = probeImage(second.image.type(), first.image.cols(), 1, small);

@@ -65,7 +65,7 @@ void checkSameSize(InputArray a, const char* nameA, InputArray b, const char* na
 
 Mat probeImage(int type, int realWidth, int time, const ImageParams& params)
 {
-    Mat1f values(48, 72 + realWidth % 2);
+    Mat1f values(params.probeSize() + Size(realWidth % 2, 0));
     for (int row = 0; row < values.rows; row++)
     {
         for (int column = 0; column < values.cols; column++)

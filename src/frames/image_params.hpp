@@ -25,6 +25,8 @@ struct ImageParams
     virtual ~ImageParams() = default;
     //! Whether a float frame spans 0 to 1 unless a range is set, as in the programs that some presets follow.
     virtual bool hasUnitFloats() const { return false; }
+    //! Of the self-check's frames.
+    virtual Size probeSize() const { return {72, 48}; }
 
     Settings withImageSettings(Settings own);
     void check() const;

@@ -43,7 +43,7 @@ struct Params : warping::Params
                                    {{"alpha", &alpha, 1e-3, 1e6}, {"iterations", &iterations, 0, 1e6}});
     }
 
-    Params forProbe() const
+    Params forProbe(Size /*frame*/) const
     {
         Params small(scheme);
         shareWithProbe(small);

@@ -33,6 +33,13 @@ std::string lastError()
     return std::generic_category().message(errno);
 }
 
+void copyPermissions(const fs::path& from, const fs::path& to)
+{
+    std::error_code ignored;
+    if (fs::exists(from, ignored))
+        fs::permissions(to, fs::status(from, ignored).permissions(), ignored);
+}
+
 fs::path resolveLinks(const fs::path& path, std::error_code& error)
 {
     std::error_code ignored;
@@ -101,9 +108,8 @@ void PendingFile::write(const void* bytes, size_t size)
     std::ofstream stream(pathOf(temporary), std::ios::binary);
     if (!stream)
         fail(lastError());
-    std::error_code ignored;
-    if (keepsPermissions && fs::exists(pathOf(target), ignored))
-        fs::permissions(pathOf(temporary), fs::status(pathOf(target), ignored).permissions(), ignored);
+    if (keepsPermissions)
+        copyPermissions(pathOf(target), pathOf(temporary));
     stream.write(static_cast<const char*>(bytes), static_cast<std::streamsize>(size));
     // A full disk may show only on closing.
     stream.close();
@@ -113,6 +119,9 @@ void PendingFile::write(const void* bytes, size_t size)
 
 void PendingFile::commit()
 {
+    // The caller may have written the file itself.
+    if (keepsPermissions)
+        copyPermissions(pathOf(target), pathOf(temporary));
     std::error_code error;
     fs::rename(pathOf(temporary), pathOf(target), error);
     if (error)

@@ -199,6 +199,8 @@ public:
         const Ptr<Impl> copy = makePtr<Impl>(params, shared);
         for (size_t i = 0; !emptyTrainData && i < trainDescCollection.size(); i++)
         {
+            if (!utrainDescCollection[i].empty() && utrainDescCollection[i].u->handle != nullptr)
+                refuseInheritedOpenCL();
             copy->trainDescCollection.push_back(trainDescCollection[i].clone());
             copy->utrainDescCollection.push_back(utrainDescCollection[i].clone());
         }

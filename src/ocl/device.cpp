@@ -253,12 +253,17 @@ void Device::finish()
     checkStatus(clFinish(state->handle()), "finish its queue");
 }
 
+bool Device::isUnderCheck(const Program& program, const char* kernel)
+{
+    return SelfCheck::isRunning() && SelfCheck::isAbout(keyOf(program, kernel));
+}
+
 int Device::findFit(int count, const char* kernel, const std::function<std::pair<Program, Size>(int)>& tiling)
 {
     // The self-check's frames are small, so it would not otherwise reach a tiling that is meant for large
     // ones.
     for (int i = 0; SelfCheck::isRunning() && i < count; i++)
-        if (SelfCheck::isAbout(keyOf(tiling(i).first, kernel)))
+        if (isUnderCheck(tiling(i).first, kernel))
             return i;
 
     std::string obstacle = format("the OpenCL device's work-groups are too small for the kernel %s", kernel);
@@ -324,7 +329,7 @@ void Device::addArgument(const ImageArgument& argument)
 void Device::enqueue(const Grid& grid)
 {
     const Kernel& kernel = *state->kernel;
-    // A kernel without GROUP() takes groups of any size, and half a group still divides the grid.
+    // A kernel without GROUP() takes groups of any size, so they are halved until the driver allows them.
     Size group = grid.groupSize;
     while (!kernel.hasFixedGroup && static_cast<size_t>(group.area()) > kernel.maxGroupSize)
         (group.height > 1 ? group.height : group.width) /= 2;

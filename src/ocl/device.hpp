@@ -128,6 +128,9 @@ public:
         })];
     }
 
+    //! Whether the self-check is running for the sake of this kernel, which its small frames must then reach.
+    static bool isUnderCheck(const Program& program, const char* kernel);
+
     //! Enqueues a kernel. Arguments are images, or plain data laid out as the kernel declares it.
     template <typename... Arguments>
     void launch(const Program& program, const char* kernel, const Grid& grid, const Arguments&... arguments)

@@ -30,6 +30,7 @@ void Device::download(const UMat&, const Mat&) {}
 void Device::copy(const UMat&, const UMat&) {}
 void Device::flush() {}
 void Device::finish() {}
+bool Device::isUnderCheck(const Program&, const char*) { return false; }
 int Device::findFit(int, const char*, const std::function<std::pair<Program, Size>(int)>&) { return 0; }
 void Device::select(const Program&, const char*) {}
 void Device::addBytes(const void*, size_t) {}

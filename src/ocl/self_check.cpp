@@ -22,7 +22,8 @@ SelfCheck::Findings& findings()
     return ofThisThread;
 }
 
-//! A pass is filed under the kernel. A failure names the algorithm too, as another kernel may be at fault.
+//! By device and key. The key of a pass is the kernel's. That of a failure has the algorithm's name in front,
+//! as another of its kernels may be at fault.
 struct Verdicts
 {
     std::mutex mutex;

@@ -203,7 +203,7 @@ void descend(IMAGE(const short, I1), const Patch* patch, int2 index, Trial best,
         if (descending)
             best = next;
     }
-    // The last step is taken on trust.
+    // The last step is applied without measuring its cost, which saves a comparison of the patch.
     const float2 end = descending ? STEP_FROM(best) : best.vector;
     if (get_local_id(1) == 0 && index.x < COLS(patches))
         AT(patches, index.x, index.y) =

@@ -49,7 +49,8 @@ int2 voterOffset(int voter)
     return (int2)(cell % 3 - 1, cell / 3 - 1) * (voter < 9 ? 1 : 2);
 }
 
-// If `newDoubt` is given, only doubted vectors are replaced.
+// A weighted median. If `newDoubt` is given, it replaces only the vectors that failed the forward-backward
+// check.
 __kernel void vote(IMAGE(const short, I0), IMAGE(const float2, flow), IMAGE(const uchar, doubt), int spacing,
                    IMAGE(float2, voted), IMAGE(uchar, newDoubt))
 {

@@ -70,7 +70,7 @@ struct Params : warping::Params
                                                         {"outerIterations", &outerIterations, 1, 1e6}});
     }
 
-    Params forProbe() const
+    Params forProbe(Size /*frame*/) const
     {
         Params small(scheme);
         shareWithProbe(small);
