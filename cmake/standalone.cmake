@@ -114,7 +114,7 @@ target_include_directories(opencv_xflow PUBLIC
 set_target_properties(opencv_xflow PROPERTIES
   EXPORT_NAME xflow
   VERSION ${PROJECT_VERSION}
-  SOVERSION ${PROJECT_VERSION_MAJOR}
+  SOVERSION 2 # Rises whenever the binary interface changes.
   DEFINE_SYMBOL CVAPI_EXPORTS
   POSITION_INDEPENDENT_CODE ON
   INSTALL_RPATH_USE_LINK_PATH ON

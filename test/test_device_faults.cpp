@@ -2,6 +2,7 @@
 // Point 7 of doc/contract.md: a failing device gives a fallback or an error, and the object works afterwards.
 #include "test_precomp.hpp"
 
+#include "support/clips.hpp"
 #include "support/interceptor.hpp"
 #include "support/random_jobs.hpp"
 
@@ -292,6 +293,40 @@ TEST(DeviceFaultsThatLast, OpenCLBuildsAreRetriedEverLessOften)
 }
 
 INSTANTIATE_TEST_CASE_P(OpenCL, DeviceFaults, testing::ValuesIn(subjects()), subjectName);
+
+TEST(BatchDeviceFaults, OpenCLFailsAtEachStepInTurn)
+{
+    const OpenCLScope on;
+    const std::vector<Mat> clip = makeClip(4, {38, 27});
+    const std::vector<UMat> frames = onDevice(clip);
+    const Ptr<DenseFlow> method = createDenseFlow("dis", "ultrafast");
+    const std::vector<Mat> byCpu = eachByCalc(*method, clip);
+    std::vector<Mat> byDevice, flows;
+    method->calcSequence(frames, byDevice);
+    int fallbacks = 0;
+    for (int position = 0; !HasFailure(); position++)
+    {
+        SCOPED_TRACE(cv::format("call %d fails", position));
+        Fuse fuse = {position, false};
+        method->collectGarbage();
+        flows.clear();
+        {
+            const Hooks hooks = {breakAt(fuse, clEnqueueNDRangeKernel, CL_INVALID_KERNEL),
+                                 breakAt(fuse, clFlush, CL_INVALID_VALUE),
+                                 breakAt(fuse, clEnqueueReadBuffer, CL_INVALID_VALUE),
+                                 breakAt(fuse, clCreateBuffer, CL_OUT_OF_RESOURCES)};
+            method->calcSequence(frames, flows);
+        }
+        fallbacks += method->getLastBackend() == BACKEND_CPU ? 1 : 0;
+        EXPECT_TRUE(areSameFlows(method->getLastBackend() == BACKEND_CPU ? byCpu : byDevice, flows));
+        method->calcSequence(frames, flows);
+        EXPECT_EQ(BACKEND_OPENCL, method->getLastBackend());
+        EXPECT_TRUE(areSameFlows(byDevice, flows));
+        if (!fuse.hasBlown())
+            break;
+    }
+    EXPECT_GT(fallbacks, 5);
+}
 
 } // namespace
 } // namespace opencv_test

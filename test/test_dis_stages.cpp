@@ -100,6 +100,10 @@ STAGE_TEST(DISStages, Pyramid)
                 const std::vector<Mat1s> expected = reference::disPyramid(grey, wanted.end);
                 for (int level = wanted.start; level < wanted.end; level++)
                     ASSERT_TRUE(hasSameBits(expected[level], rig.fetch(pyramid.levels[level]))) << level;
+                // Level 0 is also what a deep frame is in fixed point.
+                stages.buildPyramid(rig.image(expected[0]), wanted, {8, 4}, pyramid);
+                for (int level = wanted.start; level < wanted.end; level++)
+                    ASSERT_TRUE(hasSameBits(expected[level], rig.fetch(pyramid.levels[level]))) << level;
             }
         }
     }

@@ -2,6 +2,7 @@
 #include "test_precomp.hpp"
 
 #include "frames/grey.hpp"
+#include "frames/range.hpp"
 #include "support/stage_harness.hpp"
 
 namespace opencv_test {
@@ -44,6 +45,70 @@ STAGE_TEST(Grey, MeasuredRange)
     lonely(3, 3) = 8;
     lonely(9, 9) = 2;
     EXPECT_NEAR(102, convert(rig, lonely, lonely, RangeUse::Own)(9, 9), 1e-3);
+}
+
+//! The definition in range.hpp, pixel by pixel.
+Vec4f plainExtremes(const Mat& frame)
+{
+    Mat1f luma(frame.size());
+    for (int y = 0; y < frame.rows; y++)
+        readLuma(frame, y, Range(0, frame.cols), luma[y]);
+    Vec4f extremes(INFINITY, -INFINITY, INFINITY, -INFINITY);
+    for (int top = 0; top < frame.rows; top += 3)
+    {
+        for (int left = 0; left < frame.cols; left += 3)
+        {
+            std::vector<float> block;
+            for (int i = 0; i < 9; i++)
+            {
+                const float value =
+                    luma(std::min(top, frame.rows - 3) + i / 3, std::min(left, frame.cols - 3) + i % 3);
+                if (std::isfinite(value))
+                    block.push_back(value);
+            }
+            std::sort(block.begin(), block.end());
+            if (!block.empty())
+                extremes = joinExtremes(extremes, {INFINITY, -INFINITY, block.front(), block.back()});
+            if (block.size() == 9)
+                extremes = joinExtremes(extremes, Vec4f::all(block[4]));
+        }
+    }
+    std::vector<float> lows(RANGE_SAMPLE_SETS, INFINITY), highs(RANGE_SAMPLE_SETS, -INFINITY);
+    const unsigned setSize = rangeSampleSize(frame.size());
+    for (unsigned sample = 0; sample < setSize * RANGE_SAMPLE_SETS; sample++)
+    {
+        const float value = luma(static_cast<int>(uint64(sample * 0x91E10DA5U) * frame.rows >> 32),
+                                 static_cast<int>(uint64(sample * 0xC13FA9A9U) * frame.cols >> 32));
+        if (!std::isfinite(value))
+            continue;
+        lows[sample / setSize] = std::min(lows[sample / setSize], value);
+        highs[sample / setSize] = std::max(highs[sample / setSize], value);
+    }
+    std::sort(lows.begin(), lows.end());
+    std::sort(highs.begin(), highs.end());
+    return joinExtremes(extremes,
+                        {lows[RANGE_SAMPLE_SETS / 2], highs[RANGE_SAMPLE_SETS / 2], INFINITY, -INFINITY});
+}
+
+TEST(Grey, EverySimdWidthMeasuresTheDefinedRange)
+{
+    RNG rng(3);
+    for (const int type : {CV_16UC1, CV_16SC1, CV_32FC1, CV_16UC3, CV_8UC1})
+    {
+        for (const Size size : {Size(3, 3), Size(47, 11), Size(96, 30), Size(200, 151)})
+        {
+            // The samples widen the range of noise, but not that of a smooth frame.
+            Mat noise = randomImage(size, type, -30000, 60000, rng), smooth;
+            cv::resize(noise(Rect(0, 0, 3, 3)), smooth, size);
+            smooth.row(1).col(1) = Scalar::all(type == CV_32FC1 ? -INFINITY : 0);
+            noise.row(2).col(2) = Scalar::all(type == CV_32FC1 ? NAN : 7);
+            for (const Mat& frame : {asRegion(noise), smooth})
+                forEachCpuRig([&](CpuRig& rig) {
+                    EXPECT_EQ(plainExtremes(frame), measureExtremes(rig.isa, frame))
+                        << typeToString(type) << size;
+                });
+        }
+    }
 }
 
 STAGE_TEST(Grey, DeepFrameMatchesItsEightBitPartner)

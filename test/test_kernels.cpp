@@ -2,6 +2,7 @@
 // The kernels as a whole: each can be reached, and each builds without a warning.
 #include "test_precomp.hpp"
 
+#include "support/clips.hpp"
 #include "support/interceptor.hpp"
 #include "support/random_jobs.hpp"
 
@@ -149,6 +150,15 @@ TEST(Kernels, OpenCLLaunchesEachOnAwkwardSizes)
             SCOPED_TRACE(subject.name + " " + testing::PrintToString(sizes[index]) + " " + draw.record);
             job.check(call.make(algorithm.get(), BACKEND_OPENCL));
         }
+    }
+
+    std::vector<UMat> flows;
+    for (const Size size : {Size(37, 33), Size(32, 3)})
+    {
+        const Ptr<DenseFlow> method = createDenseFlow("tvl1", "denseflow");
+        setSettings(*method, {{"scalesNumber", 1}, {"warpingsNumber", 1}, {"innerIterations", 20}});
+        method->calcSequence(onDevice(makeClip(4, size)), flows);
+        EXPECT_EQ(BACKEND_OPENCL, method->getLastBackend());
     }
 
     size_t kernels = 0;

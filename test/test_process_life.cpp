@@ -142,6 +142,41 @@ TEST(Fork, OpenCLInTheParentGivesTheChildAnErrorOrTheCPU)
     EXPECT_EQ(BACKEND_OPENCL, method->getLastBackend());
 }
 
+TEST(Fork, OpenCLResultsInPinnedMemoryAreTheChildsOwn)
+{
+    const OpenCLScope on;
+    const FlowCase pair = makeFlowCase({256, 160});
+    const Ptr<DenseFlow> method = createDenseFlow();
+    method->setBackend(BACKEND_OPENCL);
+    Mat flow;
+    method->calc(pair.frame0, pair.frame1, flow);
+    const Mat expected = flow.clone();
+    EXPECT_TRUE(succeedsInChild([&] {
+        const bool isWhole = hasSameBits(expected, flow);
+        flow.setTo(0);
+        flow.release();
+        method->collectGarbage();
+        return isWhole;
+    }));
+    EXPECT_TRUE(hasSameBits(expected, flow));
+}
+
+TEST(Fork, ChildCannotUseItsParentsStreamButMayDestroyIt)
+{
+    const FlowCase pair = makeFlowCase({64, 48});
+    Ptr<FlowStream> stream = FlowStream::create(createDenseFlow());
+    stream->push(pair.frame0);
+    EXPECT_TRUE(succeedsInChild([&] {
+        const bool isError = isRefused([&] { stream->push(pair.frame1); }, {"fork()"});
+        stream.reset();
+        return isError;
+    }));
+}
+
+// These are destroyed after the driver's own objects.
+Mat pinnedAtExit;
+Ptr<FlowStream> streamAtExit;
+
 void exitWithWorkQueued()
 {
     static const Ptr<DenseFlow> method = createDenseFlow("tvl1");
@@ -150,6 +185,10 @@ void exitWithWorkQueued()
     pair.frame0.copyTo(first);
     pair.frame1.copyTo(second);
     method->setBackend(BACKEND_OPENCL);
+    method->calc(pair.frame0, pair.frame1, pinnedAtExit);
+    streamAtExit = FlowStream::create(method);
+    for (int i = 0; i < 3; i++)
+        streamAtExit->push(pair.frame0);
     method->calc(first, second, flow);
     std::exit(0);
 }

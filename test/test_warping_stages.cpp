@@ -115,37 +115,22 @@ STAGE_TEST(WarpingStages, HornSchunck)
     }
 }
 
-//! Gives the flows and duals an even pitch, as a frame of even width does for every level of its pyramid.
-void alignRows(const tvl1::OpenCLStages& stages, UMat (&flows)[2], tvl1::Duals<UMat> (&duals)[2])
-{
-    const UMat given = std::exchange(flows[0], UMat());
-    const Size even(given.cols + given.cols % 2, given.rows);
-    for (int i = 0; i < 2; i++)
-    {
-        stages.allocate(flows[i], even, 2);
-        stages.allocate(duals[i].ofFlow, even, 4, CV_16S);
-    }
-    stages.allocate(flows[0], given.size(), 2);
-    given.copyTo(flows[0]);
-}
-
 STAGE_TEST(WarpingStages, TVL1)
 {
     auto stages = rig.template stages<tvl1::CpuStages, tvl1::OpenCLStages>();
     using Field = typename decltype(stages)::Field;
     std::vector<Size> sizes = awkwardSizes();
     // A large GPU takes its taller tiles, and several for each group, only on images like these.
-    if constexpr (std::is_same_v<Field, UMat>)
+    if constexpr (std::is_same_v<Field, ImageStack>)
     {
         if (rig.device.limits().isGpu)
             sizes.insert(sizes.end(), {{621, 370}, {711, 470}, {785, 442}, {1001, 701}});
     }
     for (const Size size : sizes)
     {
-        for (const auto& [gamma, isAligned] :
-             {std::pair(0.f, false), std::pair(0.f, true), std::pair(0.7f, false)})
+        for (const float gamma : {0.f, 0.7f})
         {
-            SCOPED_TRACE(testing::Message() << size << " gamma " << gamma << " aligned " << isAligned);
+            SCOPED_TRACE(testing::Message() << size << " gamma " << gamma);
             const Mat4f terms = makeTerms(size, gamma > 0 ? 1 : tvl1::SOFTENING, rng);
             Mat3f values = randomImage(size, CV_32FC3, -2, 2, rng), dualX = Mat3f::zeros(size),
                   dualY = Mat3f::zeros(size);
@@ -154,12 +139,15 @@ STAGE_TEST(WarpingStages, TVL1)
             Field flows[2] = {rig.field(channelsOf(values, {0, 1}))};
             tvl1::Duals<Field> duals[2];
             duals[0].lighting = rig.field(channelsOf(values, {2}));
-            if constexpr (std::is_same_v<Field, UMat>)
+            if constexpr (std::is_same_v<Field, ImageStack>)
             {
-                if (isAligned)
-                    alignRows(stages, flows, duals);
+                // The kernel needs the aligned rows of its own buffers.
+                const UMat given = std::exchange(flows[0], {});
+                stages.allocate(flows[0], size, 2);
+                given.copyTo(flows[0]);
             }
 
+            stages.startWarp();
             // The limit is just under the first round's change, and just over the second's.
             tvl1::Round round = {rng.uniform(1, ROUND), 0.045f, 0.8f, 0.3f, gamma, 1, 0};
             for (int i = 0; i < 2; i++)
@@ -182,7 +170,7 @@ STAGE_TEST(WarpingStages, TVL1)
             const Mat before = rig.fetch(flows[1]);
             stages.iterate(rig.field(terms), flows[0], duals[0], round, flows[1], duals[1]);
             stages.medianUnlessSettled(flows[0], 5, flows[1]);
-            EXPECT_EQ(1, stages.takeVerdict());
+            EXPECT_EQ(std::vector<int>{1}, stages.takeVerdict());
             EXPECT_TRUE(hasSameBits(before, rig.fetch(flows[1])));
         }
     }

@@ -11,6 +11,7 @@ Every algorithm has a SIMD, threaded CPU path and an OpenCL path that stays on t
 #include "opencv2/xflow/dense_flow.hpp"
 #include "opencv2/xflow/dis.hpp"
 #include "opencv2/xflow/flow_io.hpp"
+#include "opencv2/xflow/flow_stream.hpp"
 #include "opencv2/xflow/flow_tools.hpp"
 #include "opencv2/xflow/horn_schunck.hpp"
 #include "opencv2/xflow/matcher.hpp"

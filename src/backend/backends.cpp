@@ -4,10 +4,33 @@
 #include "backend/backends.hpp"
 
 #include "backend/transfer.hpp"
+#include "ocl/pinned.hpp"
 
 #include <utility>
 
 namespace cv::xflow {
+namespace {
+
+//! The bytes that repay waking a thread to copy them.
+constexpr int COPY_GRAIN = 1 << 17;
+
+//! A driver copies ordinary memory to pinned memory of its own, on one thread. Several threads beat that.
+Mat pinnedIfFaster(const Device& device, const Mat& pixels)
+{
+    constexpr int MIN_THREADS = 4;
+    const int grain = rowsFor(COPY_GRAIN, static_cast<int>(pixels.cols * pixels.elemSize()));
+    if (!device.limits().isGpu || std::min(threadCount(), pixels.rows / grain) < MIN_THREADS ||
+        isPinned(pixels))
+        return pixels;
+    Mat copy = device.createOnHost(pixels.size(), pixels.type());
+    if (!isPinned(copy))
+        return pixels;
+    parallelStripes(pixels.rows, grain,
+                    [&](Range rows) { pixels.rowRange(rows).copyTo(copy.rowRange(rows)); });
+    return copy;
+}
+
+} // namespace
 
 Mat CpuBackend::input(InputArray array, Mat& staging)
 {
@@ -53,16 +76,16 @@ UMat OpenCLBackend::inPlace(InputArray array)
     return image;
 }
 
-UMat OpenCLBackend::input(InputArray array, UMat& staging)
+ImageStack OpenCLBackend::input(InputArray array, ImageStack& staging)
 {
-    UMat image = inPlace(array);
+    const UMat image = inPlace(array);
     if (!image.empty() || array.empty())
         return image;
     copyInput(array, staging);
     return staging;
 }
 
-void OpenCLBackend::copyInput(InputArray array, UMat& staging)
+void OpenCLBackend::copyInput(InputArray array, ImageStack& staging)
 {
     if (array.empty())
         return staging.release();
@@ -76,15 +99,23 @@ void OpenCLBackend::copyInput(InputArray array, UMat& staging)
     Mat narrowed;
     const Mat pixels = CpuBackend::input(array, narrowed);
     device.create(staging, pixels.size(), pixels.type());
-    device.upload(pixels, staging);
+    device.upload(pinnedIfFaster(device, pixels), staging);
 }
 
-UMat OpenCLBackend::output(OutputArray array, Size size, int type, UMat& staging)
+void OpenCLBackend::createOutput(OutputArray array, Size size, int type) const
+{
+    if (takesAnyMemory(array) && (array.dims() > 2 || array.size() != size || array.type() != type))
+        array.getMatRef() = device.createOnHost(size, type);
+    else
+        array.create(size, type);
+}
+
+ImageStack OpenCLBackend::output(OutputArray array, Size size, int type, ImageStack& staging)
 {
     if (!array.needed())
         return {};
-    array.create(size, type);
-    UMat image = inPlace(array);
+    createOutput(array, size, type);
+    const UMat image = inPlace(array);
     if (!image.empty())
         return image;
     device.create(staging, size, type);
@@ -101,6 +132,66 @@ void OpenCLBackend::deliver(const UMat& written, OutputArray array)
         device.download(written, array.getMat());
 }
 
+void OpenCLBackend::copyOut(const UMat& image, OutputArray array)
+{
+    createOutput(array, image.size(), image.type());
+    if (const UMat destination = inPlace(array); !destination.empty())
+        device.copy(image, destination);
+    else
+        deliver(image, array);
+}
+
+void OpenCLBackend::stackInputs(const std::vector<_InputArray>& arrays, ImageStack& stack)
+{
+    const Size size = arrays.front().size();
+    const int depth = arrays.front().depth();
+    const int type = CV_MAKETYPE(depth == CV_64F ? CV_32F : depth, arrays.front().channels());
+    const Range layers = device.layers();
+    device.create(stack, size, type);
+
+    std::vector<LayerCopy> onDevice;
+    std::vector<std::pair<int, Mat>> onHost;
+    onDevice.reserve(arrays.size());
+    for (int i = 0; i < layers.size(); i++)
+    {
+        if (UMat image = inPlace(arrays[i]); !image.empty())
+            onDevice.push_back({std::move(image), layers.start + i});
+        else
+            onHost.emplace_back(i * size.height, fetchPixels(arrays[i]));
+    }
+    if (!onHost.empty())
+    {
+        // Side by side in pinned memory, they take one transfer.
+        const Mat packed = device.createOnHost(Size(size.width, layers.size() * size.height), type);
+        parallelStripes(static_cast<int>(onHost.size()), divUp(COPY_GRAIN, size.area()), [&](Range part) {
+            for (int i = part.start; i < part.end; i++)
+                onHost[i].second.convertTo(packed.rowRange(onHost[i].first, onHost[i].first + size.height),
+                                           type);
+        });
+        device.upload(packed, stack.joined(layers));
+    }
+    device.copyToLayers(onDevice, stack);
+}
+
+void OpenCLBackend::deliverLayers(const ImageStack& stack, const std::vector<_OutputArray>& arrays)
+{
+    std::vector<LayerCopy> onDevice;
+    std::vector<std::pair<int, Mat>> onHost;
+    for (int layer = 0; layer < static_cast<int>(arrays.size()); layer++)
+    {
+        createOutput(arrays[layer], stack.size(), stack.type());
+        if (UMat image = inPlace(arrays[layer]); !image.empty())
+            onDevice.push_back({std::move(image), layer});
+        else if (arrays[layer].isMat())
+            onHost.emplace_back(layer, arrays[layer].getMat());
+        else
+            deliver(stack.from(layer), arrays[layer]);
+    }
+    device.copyFromLayers(stack, onDevice);
+    if (!onHost.empty())
+        device.downloadLayers(stack, onHost);
+}
+
 Mat OpenCLBackend::toHost(const UMat& image)
 {
     Mat pixels(image.size(), image.type());
@@ -113,6 +204,12 @@ void OpenCLBackend::endCall()
 {
     if (std::exchange(usesBorrowedMemory, false))
         device.finish();
+}
+
+bool takesAnyMemory(OutputArray array)
+{
+    return array.isMat() && !array.fixedSize() && array.getMatRef().allocator == nullptr &&
+           Mat::getDefaultAllocator() == Mat::getStdAllocator();
 }
 
 void checkOutput(OutputArray array, const char* name, Size size, int type)

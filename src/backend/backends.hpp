@@ -34,16 +34,24 @@ public:
 class OpenCLBackend
 {
 public:
-    using Image = UMat;
+    using Image = ImageStack;
     template <typename CpuStages, typename OpenCLStages>
     using Stages = OpenCLStages;
 
     Device& hardware() { return device; }
-    void create(UMat& image, Size size, int type) const { device.create(image, size, type); }
-    UMat input(InputArray array, UMat& staging);
-    void copyInput(InputArray array, UMat& staging);
-    UMat output(OutputArray array, Size size, int type, UMat& staging);
+    void create(ImageStack& image, Size size, int type) const { device.create(image, size, type); }
+    ImageStack input(InputArray array, ImageStack& staging);
+    void copyInput(InputArray array, ImageStack& staging);
+    ImageStack output(OutputArray array, Size size, int type, ImageStack& staging);
     void deliver(const UMat& written, OutputArray array);
+    //! Creates the output and copies `image` to it.
+    void copyOut(const UMat& image, OutputArray array);
+
+    //! Copies images of one size and type to the device's active layers of `stack`, one to each.
+    void stackInputs(const std::vector<_InputArray>& arrays, ImageStack& stack);
+    //! Creates the outputs, and copies a layer to each.
+    void deliverLayers(const ImageStack& stack, const std::vector<_OutputArray>& arrays);
+
     Mat toHost(const UMat& image);
 
     //! Waits if a kernel may still be using a UMat that borrows a Mat's memory.
@@ -55,8 +63,15 @@ private:
     //! The argument as a UMat that kernels can use in place, or an empty one.
     UMat inPlace(InputArray array);
 
+    //! `array.create`, in pinned memory if it is a Mat that needs new memory and does not say from where.
+    void createOutput(OutputArray array, Size size, int type) const;
+
     bool usesBorrowedMemory = false;
 };
+
+//! Whether `array` is a Mat that may be given other memory, as it has no fixed size and no allocator of its
+//! own.
+bool takesAnyMemory(OutputArray array);
 
 //! Throws unless `array` can be made into an image of this size and type.
 void checkOutput(OutputArray array, const char* name, Size size, int type);

@@ -4,6 +4,7 @@
 #define OPENCV_XFLOW_BACKEND_CHOICE_HPP
 
 #include "backend/backends.hpp"
+#include "ocl/pinned.hpp"
 #include "ocl/process.hpp"
 #include "ocl/self_check.hpp"
 
@@ -33,15 +34,29 @@ public:
     template <typename Job, typename... Arguments>
     void run(int backend, bool hasUMat, const Job& job, const Arguments&... arguments)
     {
+        runOrShrink(
+            backend, hasUMat, job, [] { return false; }, arguments...);
+    }
+
+    //! run(), which starts again on the device after a lack of memory if `shrink()` says that it now needs
+    //! less.
+    template <typename Job, typename Shrink, typename... Arguments>
+    void runOrShrink(int backend, bool hasUMat, const Job& job, const Shrink& shrink,
+                     const Arguments&... arguments)
+    {
         const bool ranOnDevice = tryOnDevice(backend, hasUMat, hasLogged, [&] {
-            auto work = std::move(onDevice);
-            if (work && work->backend.device.isCurrent())
-                work->backend.device.followQueue();
-            else
-                work.reset(new Workspace<OpenCLBackend>(arguments...), releaseUnlessGone);
-            job(work);
-            work->backend.endCall();
-            onDevice = std::move(work);
+            for (;;)
+            {
+                try
+                {
+                    return runOnDevice(job, arguments...);
+                }
+                catch (const DeviceMemoryError&)
+                {
+                    if (!shrink())
+                        throw;
+                }
+            }
         });
         if (!ranOnDevice)
         {
@@ -56,11 +71,25 @@ public:
     {
         onHost.reset();
         onDevice.reset();
+        releaseIdlePinnedMemory();
     }
 
     Backend lastBackend() const { return last; }
 
 private:
+    template <typename Job, typename... Arguments>
+    void runOnDevice(const Job& job, const Arguments&... arguments)
+    {
+        auto work = std::move(onDevice);
+        if (work && work->backend.device.isCurrent())
+            work->backend.device.followQueue();
+        else
+            work.reset(new Workspace<OpenCLBackend>(arguments...), releaseUnlessGone);
+        job(work);
+        work->backend.endCall();
+        onDevice = std::move(work);
+    }
+
     static void releaseUnlessGone(const Workspace<OpenCLBackend>* work)
     {
         if (!isOpenCLGone())

@@ -14,7 +14,7 @@ namespace {
 Mat frameOf(Size size, int type)
 {
     Mat frame;
-    resize(probeImage(type, 0, 0, {}), frame, size, 0, 0, INTER_NEAREST);
+    resize(probeImage(type, 0, {}), frame, size, 0, 0, INTER_NEAREST);
     return frame;
 }
 
@@ -70,6 +70,11 @@ void checkDenseFlow(Checks& checks, const std::vector<Size>& sizes)
     add("tvl1 with gamma", withLighting, CV_8UC1);
     for (const int type : {CV_8UC3, CV_16UC1, CV_32FC1})
         add(typeToString(type) + " frames", createDenseFlow(), type);
+    checks.add("batches", [&] {
+        const std::vector<Mat> frames(3, frameOf(sizes.front(), CV_8UC1));
+        std::vector<UMat> flows;
+        onDevice(createDenseFlow())->calcSequence(frames, flows);
+    });
 }
 
 void checkOthers(Checks& checks, Size size)

@@ -55,6 +55,8 @@ std::atomic<bool> hasUsedPool{false}, isPoolLost{false};
     pthread_atfork(nullptr, nullptr, [] { isPoolLost = hasUsedPool.load(); });
 #endif
 
+thread_local bool isInParallelTask = false;
+
 } // namespace
 
 std::vector<Isa> availableIsas()
@@ -71,9 +73,42 @@ std::vector<Isa> availableIsas()
     return isas;
 }
 
+int threadCount()
+{
+    return isPoolLost || isInParallelTask ? 1 : std::max(getNumThreads(), 1);
+}
+
+void parallelTasks(int count, int threads, const std::function<void(int, int)>& task)
+{
+    for (int index = 0; threads <= 1 && index < count; index++)
+        task(index, 0);
+    if (threads <= 1)
+        return;
+    std::atomic<int> next{0};
+    std::atomic<bool> hasFailed{false};
+    std::exception_ptr failure;
+    hasUsedPool = true;
+    parallel_for_(Range(0, threads), [&](const Range& range) {
+        isInParallelTask = true;
+        try
+        {
+            for (int index = next++; index < count && !hasFailed; index = next++)
+                task(index, range.start);
+        }
+        catch (...)
+        {
+            if (!hasFailed.exchange(true))
+                failure = std::current_exception();
+        }
+        isInParallelTask = false;
+    });
+    if (failure)
+        std::rethrow_exception(failure);
+}
+
 void parallelStripes(int count, int grain, const std::function<void(Range)>& body)
 {
-    const int stripes = std::max(1, std::min(isPoolLost ? 1 : getNumThreads(), count / grain));
+    const int stripes = std::max(1, std::min(threadCount(), count / grain));
     const auto boundary = [&](int stripe) { return static_cast<int>(int64(count) * stripe / stripes); };
     const auto run = [&](const Range& range) {
         [[maybe_unused]] const DenormalsFlushed flushed;

@@ -36,6 +36,16 @@ std::vector<Isa> availableIsas();
     (static_cast<void>(isa),                                                                                 \
      XFLOW_IF_AVX512(isa, function) XFLOW_IF_AVX2(isa, function) cpu_baseline::function)
 
+//! The threads that the caller may share work among.
+int threadCount();
+
+/** Calls `task(index, thread)` for each index up to `count`. Each of `threads` takes the next when it is
+free.
+
+With more than one thread, a task does not share out its own work. The first exception is passed on as it is.
+*/
+void parallelTasks(int count, int threads, const std::function<void(int, int)>& task);
+
 /** Cuts `count` items into at most one stripe a thread, each of at least `grain` items, and runs them.
 
 Denormal floats are flushed to zero meanwhile: diffusion into flat areas makes many, and they are slow.

@@ -3,6 +3,8 @@
 #include "cpu/simd.hpp"
 #include "dis/params.hpp"
 
+#include <cstring>
+
 namespace cv::xflow::dis {
 CV_CPU_OPTIMIZATION_NAMESPACE_BEGIN
 
@@ -10,6 +12,8 @@ CV_CPU_OPTIMIZATION_NAMESPACE_BEGIN
 void quantise(const Mat& grey, const Planes& level, Range rows);
 //! Level 1 straight from a CV_8UC1 image.
 void halveBytes(const Mat& grey, const Planes& level, Range rows);
+//! Level 1 straight from a CV_16SC1 image in the pyramid's fixed point.
+void halveShorts(const Mat& grey, const Planes& level, Range rows);
 //! The next level from one whose border is filled.
 void halve(const Planes& finer, const Planes& level, Range rows);
 void enlarge(const Planes& flow, int level, const Mat& result, Range rows);
@@ -29,6 +33,11 @@ void quantise(const Mat& grey, const Planes& level, Range rows)
                 v_store(out[y] + x, v_reinterpret_as_s16(v_shl<3>(vx_load_expand(in + x))));
             for (; x < out.cols; x++)
                 out[y][x] = static_cast<short>(in[x] * GREY_SCALE);
+            continue;
+        }
+        if (grey.depth() == CV_16S)
+        {
+            std::memcpy(out[y], Plane<const short>(grey)[y], out.cols * sizeof(short));
             continue;
         }
         const float* in = Plane<const float>(grey)[y];
@@ -62,6 +71,29 @@ void halveBytes(const Mat& grey, const Planes& level, Range rows)
         {
             const int right = std::min(2 * x + 1, in.cols - 1);
             row[x] = static_cast<short>(2 * (top[2 * x] + top[right] + bottom[2 * x] + bottom[right]));
+        }
+    }
+}
+
+void halveShorts(const Mat& grey, const Planes& level, Range rows)
+{
+    const Plane<const short> in(grey);
+    const Plane<short> out = level.plane<short>();
+    for (int y = rows.start; y < rows.end; y++)
+    {
+        const short* top = in[2 * y];
+        const short* bottom = in[std::min(2 * y + 1, in.rows - 1)];
+        const auto sums = [&](int x) {
+            return v_dotprod(vx_load(top + x) + vx_load(bottom + x), vx_setall_s16(1));
+        };
+        int x = 0;
+        for (; 2 * x + 4 * LANES <= in.cols; x += 2 * LANES)
+            v_store(out[y] + x, v_rshr_pack<2>(sums(2 * x), sums(2 * x + 2 * LANES)));
+        for (; x < out.cols; x++)
+        {
+            const int right = std::min(2 * x + 1, in.cols - 1);
+            out[y][x] =
+                static_cast<short>((top[2 * x] + top[right] + bottom[2 * x] + bottom[right] + 2) >> 2);
         }
     }
 }

@@ -6,6 +6,7 @@
 #include "driver/dense_flow_base.hpp"
 #include "driver/ping_pong.hpp"
 
+#include <atomic>
 #include <utility>
 
 namespace cv::xflow::dis {
@@ -13,6 +14,7 @@ namespace cv::xflow::dis {
 struct Params : FlowParams
 {
     static constexpr const char* NAME = "xflow_DISFlow";
+    static constexpr int FIXED_GREY_SCALE = GREY_SCALE;
 
     int finestScale = 2;
     int patchSize = 8;
@@ -50,13 +52,17 @@ class Engine
 public:
     using Image = typename Target::Image;
     using Stages = typename Target::template Stages<CpuStages, OpenCLStages>;
-    using Pyramid = typename Stages::Pyramid;
+    struct Pyramid : Stages::Pyramid
+    {
+        uint64 serial = 0; //!< Differs each time that any pyramid is built.
+    };
 
     Engine(Target& backend, const Params& settings) : stages(backend.hardware()), params(settings) {}
 
     void prepare(const Frame<Image>& grey, Pyramid& pyramid)
     {
-        hasReverse = false;
+        static std::atomic<uint64> built{0};
+        pyramid.serial = ++built;
         const Range levels = params.levelsFor(grey.image.size());
         if (params.useAntialiasing)
             stages.buildAntialiasedPyramid(grey.image, levels, params.grid(), pyramid);
@@ -68,13 +74,14 @@ public:
     {
         const Range levels = params.levelsFor(flow.size());
         const bool isReverse =
-            std::exchange(hasReverse, false) && guess.empty() && &from == frames[1] && &to == frames[0];
+            std::exchange(reversePair, {}) == SerialPair(from.serial, to.serial) && guess.empty();
+        frames[0] = isReverse ? &to : &from;
+        frames[1] = isReverse ? &from : &to;
         if (!isReverse)
         {
-            frames[0] = &from;
-            frames[1] = &to;
             descend(levels, guess);
-            hasReverse = params.useConsistencyCheck && guess.empty();
+            if (params.useConsistencyCheck && guess.empty())
+                reversePair = {to.serial, from.serial};
         }
         const int direction = isReverse ? 1 : 0;
         finishLevel(direction, levels.start, true);
@@ -84,6 +91,7 @@ public:
 private:
     using Field = typename Stages::Field;
     using Level = typename Stages::Level;
+    using SerialPair = std::pair<uint64, uint64>;
 
     //! All but finishLevel() on the finest level, which the opposite direction may never need.
     void descend(Range levels, const Image& guess)
@@ -226,7 +234,7 @@ private:
     Field patches[2], sparePatches, proposals[2], flows[2], spareFlow, doubts[2];
     PingPong<Field> refillDoubts;
     const Field none{};
-    bool hasReverse = false; //!< The last estimate left direction 1 lacking only finishLevel().
+    SerialPair reversePair; //!< The pair for which direction 1 lacks only finishLevel(), if any.
 };
 
 } // namespace cv::xflow::dis

@@ -66,22 +66,22 @@ private:
 class OpenCLStages
 {
 public:
-    using Image = UMat;
-    using Level = UMat;
-    using Field = UMat;
+    using Image = ImageStack;
+    using Level = ImageStack;
+    using Field = ImageStack;
     struct Pyramid
     {
-        UMat atlas; //!< The levels, one below the other, so that one launch can write them all.
+        ImageStack atlas; //!< The levels, one below the other, so that one launch can write them all.
         std::vector<Level> levels;
     };
 
     explicit OpenCLStages(Device& owner) : device(owner) {}
 
-    void buildPyramid(const UMat& grey, Range wanted, const PatchGrid& grid, Pyramid& pyramid) const;
-    void buildAntialiasedPyramid(const UMat& grey, Range wanted, const PatchGrid& grid,
+    void buildPyramid(const ImageStack& grey, Range wanted, const PatchGrid& grid, Pyramid& pyramid) const;
+    void buildAntialiasedPyramid(const ImageStack& grey, Range wanted, const PatchGrid& grid,
                                  Pyramid& pyramid) const;
     void normalise(const Level& level, const PatchGrid& grid, Level& normalised) const;
-    void searchFromCoarser(const Level& I0, const Level& I1, const Field& coarser, const UMat& guess,
+    void searchFromCoarser(const Level& I0, const Level& I1, const Field& coarser, const ImageStack& guess,
                            const SearchPass& pass, Field& patches) const;
     void propose(const Field& opposite, int stride, Field& proposals) const;
     void searchFromNeighbours(const Level& I0, const Level& I1, const Field& previous, const Field& proposals,
@@ -94,7 +94,7 @@ public:
               Field* newDoubt) const;
     void refine(const Level& I0, const Level& I1, const Field& flow, const RefineWeights& weights,
                 Field& refined) const;
-    void enlarge(const Field& flow, int level, const UMat& result) const;
+    void enlarge(const Field& flow, int level, const ImageStack& result) const;
 
 private:
     template <typename... Starts>

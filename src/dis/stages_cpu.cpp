@@ -36,7 +36,7 @@ void CpuStages::buildPyramid(const Mat& grey, Range wanted, const PatchGrid& gri
     const StageTimer timer("dis pyramid", grey.size());
     std::vector<Level>& levels = pyramid.levels;
     levels.resize(wanted.end);
-    const int first = grey.depth() == CV_8U && wanted.start > 0 ? 1 : 0;
+    const int first = grey.depth() != CV_32F && wanted.start > 0 ? 1 : 0;
     for (int level = first; level < wanted.end; level++)
         levels[level].create(levelSize(grey.size(), level), 1, CV_16S,
                              level < wanted.start ? 1 : grid.border());
@@ -45,6 +45,8 @@ void CpuStages::buildPyramid(const Mat& grey, Range wanted, const PatchGrid& gri
         rows.end = std::min(rows.end, levels[level].size().height);
         if (level > first)
             XFLOW_SIMD(isa, halve)(levels[level - 1], levels[level], rows);
+        else if (level == 1 && grey.depth() == CV_16S)
+            XFLOW_SIMD(isa, halveShorts)(grey, levels[level], rows);
         else if (level == 1)
             XFLOW_SIMD(isa, halveBytes)(grey, levels[level], rows);
         else

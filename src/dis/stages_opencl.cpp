@@ -124,7 +124,7 @@ RefineTiling chooseRefineTiling(Device& device, Size image)
 
 } // namespace
 
-void OpenCLStages::buildPyramid(const UMat& grey, Range wanted, const PatchGrid& /*grid*/,
+void OpenCLStages::buildPyramid(const ImageStack& grey, Range wanted, const PatchGrid& /*grid*/,
                                 Pyramid& pyramid) const
 {
     const int first = std::min(wanted.start, 2);
@@ -132,9 +132,9 @@ void OpenCLStages::buildPyramid(const UMat& grey, Range wanted, const PatchGrid&
     for (int level = first; level < wanted.end; level++)
         rows += levelSize(grey.size(), level).height;
     device.create(pyramid.atlas, Size(levelSize(grey.size(), first).width, rows), CV_16SC1);
-    pyramid.levels.assign(wanted.end, UMat());
+    pyramid.levels.assign(wanted.end, ImageStack());
     for (int level = first, top = 0; level < wanted.end; top += pyramid.levels[level++].rows)
-        pyramid.levels[level] = pyramid.atlas(Rect(Point(0, top), levelSize(grey.size(), level)));
+        pyramid.levels[level] = pyramid.atlas.region(Rect(Point(0, top), levelSize(grey.size(), level)));
 
     const auto programFor = [](int depth) {
         return Program(files().pyramid, BuildOptions().define("SOURCE_DEPTH", depth).define("STEP", 2));
@@ -144,7 +144,7 @@ void OpenCLStages::buildPyramid(const UMat& grey, Range wanted, const PatchGrid&
     const int perLaunch =
         first <= 1 && Device::isUnderCheck(fromLevel, "buildPyramid") ? 1 : LEVELS_PER_LAUNCH;
     // The kernel writes `to` and the levels after it, which lie below it in the atlas.
-    const auto descend = [&](const UMat& source, int from, int to) {
+    const auto descend = [&](const ImageStack& source, int from, int to) {
         device.launch(programFor(source.depth()), "buildPyramid",
                       Grid::tiles(source.size(), Size(PYRAMID_TILE, PYRAMID_TILE), Size(32, 8)),
                       reads(source), writes(pyramid.levels[to]), to - from,
@@ -155,14 +155,14 @@ void OpenCLStages::buildPyramid(const UMat& grey, Range wanted, const PatchGrid&
         descend(pyramid.levels[from], from, from + 1);
 }
 
-void OpenCLStages::buildAntialiasedPyramid(const UMat& grey, Range wanted, const PatchGrid& /*grid*/,
+void OpenCLStages::buildAntialiasedPyramid(const ImageStack& grey, Range wanted, const PatchGrid& /*grid*/,
                                            Pyramid& pyramid) const
 {
     pyramid.levels.resize(wanted.end);
     const int first = std::min(wanted.start, 1);
     for (int level = first; level < wanted.end; level++)
     {
-        const UMat& source = level == first ? grey : pyramid.levels[level - 1];
+        const ImageStack& source = level == first ? grey : pyramid.levels[level - 1];
         device.create(pyramid.levels[level], levelSize(grey.size(), level), CV_16SC1);
         const Program program = {
             files().pyramid,
@@ -200,7 +200,7 @@ void OpenCLStages::search(const char* kernel, const Level& I0, const Level& I1, 
 }
 
 void OpenCLStages::searchFromCoarser(const Level& I0, const Level& I1, const Field& coarser,
-                                     const UMat& guess, const SearchPass& pass, Field& patches) const
+                                     const ImageStack& guess, const SearchPass& pass, Field& patches) const
 {
     search("searchFromCoarser", I0, I1, pass, patches, coarser, guess);
 }
@@ -252,7 +252,7 @@ void OpenCLStages::vote(const Level& I0, const Field& flow, const Field& doubt, 
     if (newDoubt != nullptr)
         device.reuse(*newDoubt, flow.size(), CV_8UC1);
     device.launch(files().vote, "vote", Grid::pixels(flow.size()), reads(I0), reads(flow), reads(doubt),
-                  spacing, writes(voted), writes(newDoubt != nullptr ? *newDoubt : UMat()));
+                  spacing, writes(voted), writes(newDoubt != nullptr ? *newDoubt : ImageStack()));
 }
 
 void OpenCLStages::refine(const Level& I0, const Level& I1, const Field& flow, const RefineWeights& weights,
@@ -264,7 +264,7 @@ void OpenCLStages::refine(const Level& I0, const Level& I1, const Field& flow, c
                   weights, writes(refined));
 }
 
-void OpenCLStages::enlarge(const Field& flow, int level, const UMat& result) const
+void OpenCLStages::enlarge(const Field& flow, int level, const ImageStack& result) const
 {
     device.launch(files().dense, "enlarge", Grid::pixels(result.size()), reads(flow), level, writes(result));
 }

@@ -3,6 +3,10 @@
 
 #include "driver/dense_flow_base.hpp"
 
+#include "backend/transfer.hpp"
+
+#include <set>
+
 namespace cv::xflow {
 namespace {
 
@@ -26,7 +30,24 @@ bool overlap(InputArray a, InputArray b)
                      : a.getUMat().u == b.getUMat().u && shareRegion(a.getUMat(), b.getUMat());
 }
 
+void calcEach(DenseFlow& method, const Batch& batch)
+{
+    for (const Batch::Pair& pair : batch.pairs)
+        method.calc(batch.frames[pair.from].image, batch.frames[pair.to].image, pair.flow);
+}
+
 } // namespace
+
+// A class that a user has derived gets these from its calc().
+void DenseFlow::calcBatch(InputArrayOfArrays I0, InputArrayOfArrays I1, OutputArrayOfArrays flows)
+{
+    calcEach(*this, BatchArguments(I0, I1).attachFlows(flows, false));
+}
+
+void DenseFlow::calcSequence(InputArrayOfArrays frames, OutputArrayOfArrays flows, int gap)
+{
+    calcEach(*this, BatchArguments(frames, gap).attachFlows(flows, false));
+}
 
 Settings FlowParams::withCommonSettings(Settings own)
 {
@@ -38,12 +59,8 @@ Settings FlowParams::withCommonSettings(Settings own)
 void FlowParams::checkFlow(InputOutputArray flow, const char* name, Size size) const
 {
     checkOutput(flow, name, size, CV_32FC2);
-    if (useInitialFlow && !flow.empty() &&
-        (flow.dims() > 2 || flow.size() != size || flow.type() != CV_32FC2))
-        CV_Error(Error::StsBadArg,
-                 format("the guess in %s is %s of %dx%d; it must be CV_32FC2 of %dx%d, or empty", name,
-                        typeToString(flow.type()).c_str(), flow.cols(), flow.rows(), size.width,
-                        size.height));
+    if (useInitialFlow)
+        checkGuess(flow, name, size);
 }
 
 void FlowParams::checkPair(InputArray I0, InputArray I1, InputOutputArray forward,
@@ -60,6 +77,36 @@ void FlowParams::checkPair(InputArray I0, InputArray I1, InputOutputArray forwar
             CV_Error(Error::StsBadArg, "forward and backward use the same memory; they must be apart");
     }
     checkCombination();
+}
+
+Mat runProbeBatch(DenseFlow& method, const FlowParams& params, const Batch& batch)
+{
+    std::set<std::pair<int, int>> types;
+    for (const Batch::Pair& pair : batch.pairs)
+        types.emplace(batch.frames[pair.from].type, batch.frames[pair.to].type);
+    std::vector<Mat> frames[2];
+    for (const auto& [first, second] : types)
+    {
+        // The two pairs move in opposite directions, so that a mix-up of layers shows.
+        for (int time = 0; time < 2; time++)
+        {
+            frames[0].push_back(probeImage(first, time, params));
+            frames[1].push_back(probeImage(second, 1 - time, params));
+        }
+    }
+    Mat all;
+    if (params.backend == BACKEND_CPU)
+    {
+        std::vector<Mat> flows;
+        method.calcBatch(frames[0], frames[1], flows);
+        vconcat(flows, all);
+        return all;
+    }
+    std::vector<UMat> flows;
+    method.calcBatch(frames[0], frames[1], flows);
+    for (const UMat& flow : flows)
+        all.push_back(fetchPixels(flow));
+    return all;
 }
 
 } // namespace cv::xflow

@@ -4,6 +4,7 @@
 #define OPENCV_XFLOW_DRIVER_DENSE_FLOW_BASE_HPP
 
 #include "driver/driver.hpp"
+#include "driver/layered.hpp"
 #include "opencv2/xflow/dense_flow.hpp"
 
 namespace cv::xflow {
@@ -22,6 +23,10 @@ struct FlowParams : ImageParams
                    const _InputOutputArray* backward) const;
 };
 
+//! The self-check's batch: two pairs for each pair of types in `batch`. Its results are UMats, to take the
+//! kernel that copies layers.
+Mat runProbeBatch(DenseFlow& method, const FlowParams& params, const Batch& batch);
+
 /** Implements DenseFlow. `Impl` is the class that derives from this one.
 
 `Engine` has `estimate(from, to, guess, flow)`, where the guess may be empty or be the flow itself.
@@ -29,7 +34,7 @@ struct FlowParams : ImageParams
 well-behaved.
 */
 template <typename Impl, typename Interface, typename Params, template <typename> class Engine>
-class DenseFlowBase : public Driver<Interface, Params, Engine>
+class DenseFlowBase : public Driver<Interface, Params, Engine>, public BatchRunner
 {
 public:
     using Driver<Interface, Params, Engine>::Driver;
@@ -73,6 +78,34 @@ public:
         return hasLast;
     }
 
+    void calcBatch(InputArrayOfArrays I0, InputArrayOfArrays I1, OutputArrayOfArrays flows) override
+    {
+        const Lock lock(this->mutex);
+        this->params.checkCombination();
+        run(BatchArguments(I0, I1).attachFlows(flows, this->params.useInitialFlow));
+    }
+
+    void calcSequence(InputArrayOfArrays frames, OutputArrayOfArrays flows, int gap) override
+    {
+        const Lock lock(this->mutex);
+        this->params.checkCombination();
+        run(BatchArguments(frames, gap).attachFlows(flows, this->params.useInitialFlow));
+    }
+
+    void runBatch(const Batch& batch) override
+    {
+        const Lock lock(this->mutex);
+        this->params.checkCombination();
+        run(batch);
+    }
+
+    void collectGarbage() override
+    {
+        Driver<Interface, Params, Engine>::collectGarbage();
+        const Lock lock(this->mutex);
+        chunkPixels = INT_MAX;
+    }
+
     void checkCombination() const override { this->snapshot().checkCombination(); }
 
     XFLOW_SETTING(bool, UseInitialFlow, useInitialFlow)
@@ -80,6 +113,57 @@ public:
 
 private:
     using typename Driver<Interface, Params, Engine>::Lock;
+
+    void onSettingsChanged() override
+    {
+        Driver<Interface, Params, Engine>::onSettingsChanged();
+        settingsVersion++;
+    }
+
+    void run(const Batch& batch)
+    {
+        if (batch.pairs.empty())
+            return;
+        if (batch.flowsMayBeGuesses || (batch.gap > 0 && this->params.useWarmStart))
+            return runFromGuesses(batch);
+        Progress progress;
+        const SelfCheck check(
+            Params::NAME, [&](Backend backend) { return probeBatch(backend, batch, progress.frameSize); });
+        const auto job = [&](auto& work) {
+            work.forgetFramesUnless(settingsVersion);
+            if constexpr (std::is_same_v<decltype(work.backend), CpuBackend>)
+                runPairByPair(work, batch, threadsForPairs(batch));
+            else
+                runOnDevice(work, batch, chunkPixels, progress);
+        };
+        this->runJob(batch.hasUMat(), job, [&] {
+            const int64 failed = std::exchange(progress.chunkPixels, 0);
+            chunkPixels = failed > 0 ? failed / 2 : chunkPixels;
+            return failed > 0;
+        });
+    }
+
+    //! A warm start needs the pair before, and a guess must outlast a failure, so these go one by one.
+    void runFromGuesses(const Batch& batch)
+    {
+        const bool isWarm = batch.gap > 0 && this->params.useWarmStart;
+        _InputArray earlier = batch.earlierFlow;
+        for (size_t i = 0; i < batch.pairs.size() && !batch.isCancelled(); i++)
+        {
+            const Batch::Pair& pair = batch.pairs[i];
+            const Batch::Input &first = batch.frames[pair.from], &second = batch.frames[pair.to];
+            const bool startsWarm = isWarm && earlier.size() == first.size;
+            if (this->params.useInitialFlow && !batch.flowsMayBeGuesses)
+                pair.flow.release();
+            this->runPair({first.image}, {second.image}, pair.flow.isUMat(), [&](auto& work) {
+                if (startsWarm)
+                    work.backend.copyInput(earlier, work.lastFlow);
+                estimate(
+                    work, 0, first.size, pair.flow, false, [](const auto& /*result*/) {}, startsWarm);
+            });
+            earlier = pair.flow;
+        }
+    }
 
     /** Writes the flow from `work.prepared[from]` to the other frame, and then calls `finish(result)`.
 
@@ -118,8 +202,8 @@ private:
     {
         Params small = probeParams(this->params.forProbe(first.image.size()), backend);
         small.useInitialFlow = small.useInitialFlow || small.useWarmStart;
-        const Mat I0 = probeImage(first.image.type(), first.image.cols(), 0, small);
-        const Mat I1 = probeImage(second.image.type(), first.image.cols(), 1, small);
+        const Mat I0 = probeImage(first.image.type(), 0, small);
+        const Mat I1 = probeImage(second.image.type(), 1, small);
         Impl method(small);
         Mat flow, backward(I0.size(), CV_32FC2, Scalar(-1, 0));
         method.calc(I0, I1, flow);
@@ -131,6 +215,17 @@ private:
         }
         return flow;
     }
+
+    Mat probeBatch(Backend backend, const Batch& batch, Size frameSize) const
+    {
+        Params small = probeParams(this->params.forProbe(frameSize), backend);
+        small.useInitialFlow = false;
+        Impl method(small);
+        return runProbeBatch(method, small, batch);
+    }
+
+    uint64 settingsVersion = 0;
+    int64 chunkPixels = INT_MAX; //!< Lowered when the device runs out of memory.
 };
 
 } // namespace cv::xflow

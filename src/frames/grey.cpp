@@ -8,37 +8,33 @@
 #include "frames/range.hpp"
 #include "opencv2/imgproc.hpp"
 
+#include <algorithm>
+
 namespace cv::xflow {
 namespace {
 
 constexpr int PIXELS_PER_TASK = 1 << 16;
 
-//! Maps a luma to grey. It works on halves, whose difference cannot overflow.
-struct GreyMap
+GreyMap mapBetween(Vec2f from, Vec2f to, Vec2f limits)
 {
-    float halfBlack = 0, gain = 0, base;
-    Vec2f limits;
+    if (!(from[1] > from[0]))
+        return {0, 0, to[0], limits[0], limits[1]};
+    const float halfBlack = 0.5f * from[0];
+    return {halfBlack, std::min((to[1] - to[0]) / (0.5f * from[1] - halfBlack), FLT_MAX), to[0], limits[0],
+            limits[1]};
+}
 
-    GreyMap(Vec2f from, Vec2f to, Vec2f greyLimits) : base(to[0]), limits(greyLimits)
-    {
-        if (!(from[1] > from[0]))
-            return;
-        halfBlack = 0.5f * from[0];
-        gain = std::min((to[1] - to[0]) / (0.5f * from[1] - halfBlack), FLT_MAX);
-    }
-
-    float operator()(float luma) const
-    {
-        return std::min(std::max((0.5f * luma - halfBlack) * gain + base, limits[0]), limits[1]);
-    }
-};
+float greyOf(float luma, const GreyMap& map)
+{
+    return std::min(std::max((0.5f * luma - map.halfBlack) * map.gain + map.base, map.lowest), map.highest);
+}
 
 Vec2f asFloats(const InputRange& range)
 {
     return {static_cast<float>(range.black), static_cast<float>(range.white)};
 }
 
-float fillMissing(const Mat& frame, Point at, const GreyMap& greyOf)
+float fillMissing(const Mat& frame, Point at, const GreyMap& map)
 {
     const Range cols(std::max(at.x - 1, 0), std::min(at.x + 2, frame.cols));
     float sum = 0;
@@ -51,14 +47,14 @@ float fillMissing(const Mat& frame, Point at, const GreyMap& greyOf)
         {
             if (!std::isfinite(luma[x]))
                 continue;
-            sum += greyOf(luma[x]);
+            sum += greyOf(luma[x], map);
             count++;
         }
     }
     return count > 0 ? sum / count : 127.5f;
 }
 
-Program greyProgram(const UMat& frame)
+Program greyProgram(const ImageStack& frame)
 {
     static const KernelFile file = {"grey", BuildOptions().define("REDUCTION_GROUP", RANGE_SAMPLE_SETS)};
     return {
@@ -71,11 +67,11 @@ Program greyProgram(const UMat& frame)
 void measureRange(CpuBackend& /*backend*/, const Mat& frame, GreyBuffers<Mat>& buffers)
 {
     const StageTimer timer("measure range", frame.size());
-    Mat(measureExtremes(frame)).copyTo(buffers.extremes);
+    Mat(measureExtremes(CpuBackend::hardware(), frame)).copyTo(buffers.extremes);
 }
 
 Mat toGrey(CpuBackend& /*backend*/, const Mat& frame, const InputRange& range, RangeUse use,
-           const Mat& otherExtremes, GreyBuffers<Mat>& buffers)
+           const Mat& otherExtremes, GreyBuffers<Mat>& buffers, int fixedScale)
 {
     if (frame.type() == CV_8UC1)
         return frame;
@@ -92,24 +88,38 @@ Mat toGrey(CpuBackend& /*backend*/, const Mat& frame, const InputRange& range, R
         return extremes.empty() ? Vec4f() : Vec4f(extremes.ptr<float>());
     };
     const Vec4f own = valuesOf(buffers.extremes), other = valuesOf(otherExtremes);
-    const GreyMap greyOf = range.isSet()
-                               ? GreyMap(asFloats(range), full, Vec2f(-GREY_LIMIT, GREY_LIMIT))
-                               : GreyMap(rangeOf(use == RangeUse::Joined ? joinExtremes(own, other) : own),
+    const GreyMap map = range.isSet()
+                            ? mapBetween(asFloats(range), full, Vec2f(-GREY_LIMIT, GREY_LIMIT))
+                            : mapBetween(rangeOf(use == RangeUse::Joined ? joinExtremes(own, other) : own),
                                          use == RangeUse::MatchOther ? rangeOf(other) : full, full);
-    grey.create(frame.size(), CV_32FC1);
+    const GreyMap stored =
+        fixedScale == 0 ? map : GreyMap{map.halfBlack, map.gain, map.base, 0, 255, fixedScale};
+    grey.create(frame.size(), fixedScale == 0 ? CV_32FC1 : CV_16SC1);
+    const Isa isa = CpuBackend::hardware();
     parallelStripes(frame.rows, rowsFor(PIXELS_PER_TASK, frame.cols), [&](Range rows) {
+        Mat1f luma(1, frame.cols);
         for (int y = rows.start; y < rows.end; y++)
         {
-            auto* row = grey.ptr<float>(y);
-            readLuma(frame, y, Range(0, frame.cols), row);
+            if (frame.channels() == 1 && mapFiniteRow(isa, frame, y, stored, grey.ptr(y)))
+                continue;
+            readLuma(frame, y, Range(0, frame.cols), luma[0]);
+            if (mapFiniteRow(isa, luma, 0, stored, grey.ptr(y)))
+                continue;
             for (int x = 0; x < frame.cols; x++)
-                row[x] = std::isfinite(row[x]) ? greyOf(row[x]) : fillMissing(frame, Point(x, y), greyOf);
+            {
+                const float level =
+                    std::isfinite(luma(x)) ? greyOf(luma(x), map) : fillMissing(frame, Point(x, y), map);
+                if (fixedScale == 0)
+                    grey.at<float>(y, x) = level;
+                else
+                    grey.at<short>(y, x) = saturate_cast<short>(std::clamp(level, 0.f, 255.f) * fixedScale);
+            }
         }
     });
     return grey;
 }
 
-void measureRange(OpenCLBackend& backend, const UMat& frame, GreyBuffers<UMat>& buffers)
+void measureRange(OpenCLBackend& backend, const ImageStack& frame, GreyBuffers<ImageStack>& buffers)
 {
     Device& device = backend.device;
     device.create(buffers.partialExtremes, Size(RANGE_SAMPLE_SETS, 2), CV_32FC4);
@@ -121,13 +131,13 @@ void measureRange(OpenCLBackend& backend, const UMat& frame, GreyBuffers<UMat>& 
                   writes(buffers.extremes));
 }
 
-UMat toGrey(OpenCLBackend& backend, const UMat& frame, const InputRange& range, RangeUse use,
-            const UMat& otherExtremes, GreyBuffers<UMat>& buffers)
+ImageStack toGrey(OpenCLBackend& backend, const ImageStack& frame, const InputRange& range, RangeUse use,
+                  const ImageStack& otherExtremes, GreyBuffers<ImageStack>& buffers, int /*fixedScale*/)
 {
     Device& device = backend.device;
     if (frame.type() == CV_8UC1)
         return frame;
-    UMat& grey = buffers.grey;
+    ImageStack& grey = buffers.grey;
     if (frame.depth() == CV_8U)
     {
         device.create(grey, frame.size(), CV_8UC1);
@@ -136,7 +146,7 @@ UMat toGrey(OpenCLBackend& backend, const UMat& frame, const InputRange& range, 
         return grey;
     }
     device.create(grey, frame.size(), CV_32FC1);
-    const UMat none;
+    const ImageStack none;
     const bool isMeasured = !range.isSet();
     device.launch(greyProgram(frame), "deepToGrey", Grid::pixels(frame.size()), reads(frame),
                   reads(isMeasured ? buffers.extremes : none),

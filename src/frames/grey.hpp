@@ -30,16 +30,18 @@ struct GreyBuffers
 
 //! Fills in `buffers.extremes`.
 void measureRange(CpuBackend& backend, const Mat& frame, GreyBuffers<Mat>& buffers);
-void measureRange(OpenCLBackend& backend, const UMat& frame, GreyBuffers<UMat>& buffers);
+void measureRange(OpenCLBackend& backend, const ImageStack& frame, GreyBuffers<ImageStack>& buffers);
 
 /** Returns `frame` itself or `buffers.grey`. If `range` is not set, the measured extremes take its place.
 
-A pixel that is not finite takes the mean of its valid neighbours, or mid-grey.
+A pixel that is not finite takes the mean of its valid neighbours, or mid-grey. Given a
+`fixedScale`, the CPU gives CV_16SC1 in place of floats: 0 to 255 times that scale, which halves the memory
+traffic.
 */
 Mat toGrey(CpuBackend& backend, const Mat& frame, const InputRange& range, RangeUse use,
-           const Mat& otherExtremes, GreyBuffers<Mat>& buffers);
-UMat toGrey(OpenCLBackend& backend, const UMat& frame, const InputRange& range, RangeUse use,
-            const UMat& otherExtremes, GreyBuffers<UMat>& buffers);
+           const Mat& otherExtremes, GreyBuffers<Mat>& buffers, int fixedScale = 0);
+ImageStack toGrey(OpenCLBackend& backend, const ImageStack& frame, const InputRange& range, RangeUse use,
+                  const ImageStack& otherExtremes, GreyBuffers<ImageStack>& buffers, int fixedScale = 0);
 
 } // namespace cv::xflow
 

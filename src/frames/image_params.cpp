@@ -63,9 +63,9 @@ void checkSameSize(InputArray a, const char* nameA, InputArray b, const char* na
                                                   nameA, a.cols(), a.rows(), nameB, b.cols(), b.rows()));
 }
 
-Mat probeImage(int type, int realWidth, int time, const ImageParams& params)
+Mat probeImage(int type, int time, const ImageParams& params)
 {
-    Mat1f values(params.probeSize() + Size(realWidth % 2, 0));
+    Mat1f values(params.probeSize());
     for (int row = 0; row < values.rows; row++)
     {
         for (int column = 0; column < values.cols; column++)

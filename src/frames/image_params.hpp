@@ -19,6 +19,9 @@ struct InputRange
 
 struct ImageParams
 {
+    //! If not 0, the algorithm takes deep frames in this fixed point as well; see toGrey().
+    static constexpr int FIXED_GREY_SCALE = 0;
+
     int backend = BACKEND_AUTO;
     InputRange inputRange;
 
@@ -26,7 +29,7 @@ struct ImageParams
     //! Whether a float frame spans 0 to 1 unless a range is set, as in the programs that some presets follow.
     virtual bool hasUnitFloats() const { return false; }
     //! Of the self-check's frames.
-    virtual Size probeSize() const { return {72, 48}; }
+    virtual Size probeSize() const { return {73, 48}; }
 
     Settings withImageSettings(Settings own);
     void check() const;
@@ -44,12 +47,9 @@ void checkImage(InputArray image, const char* name);
 //! Throws unless the arrays have one size.
 void checkSameSize(InputArray a, const char* nameA, InputArray b, const char* nameB);
 
-/** The self-check's input: a small frame of a moving texture, of this type, in the range that `params`
-expects.
-
-Some kernels have a variant for rows of odd length, so the width is odd if `realWidth` is.
-*/
-Mat probeImage(int type, int realWidth, int time, const ImageParams& params);
+//! The self-check's input: a small frame of a moving texture, of this type, in the range that `params`
+//! expects.
+Mat probeImage(int type, int time, const ImageParams& params);
 
 //! A copy of `params` for a probe. A range that is set becomes one that every depth can hold.
 template <typename Params>

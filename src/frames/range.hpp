@@ -7,7 +7,8 @@
 // - the median, over many sets of sampled pixels, of a set's extremes, so that stars or particles count once
 //   they cover more than about 0.14% of the frame.
 
-#include "opencv2/core.hpp"
+#include "cpu/threads.hpp"
+#include "frames/grey_map.hpp"
 
 namespace cv::xflow {
 
@@ -22,8 +23,11 @@ inline int rangeSampleSize(Size frame)
 //! Columns `cols` of row `y` as one channel of floats, in the frame's own units.
 void readLuma(const Mat& frame, int y, Range cols, float* luma);
 
+//! Maps a row of a deep frame of one channel. Returns false if it is very short or has a missing pixel.
+bool mapFiniteRow(Isa isa, const Mat& frame, int y, const GreyMap& map, uchar* grey);
+
 //! (robust low, robust high, lowest, highest) of the finite pixels.
-Vec4f measureExtremes(const Mat& frame);
+Vec4f measureExtremes(Isa isa, const Mat& frame);
 Vec4f joinExtremes(const Vec4f& a, const Vec4f& b);
 
 //! The robust range or, if that is empty, the whole one.

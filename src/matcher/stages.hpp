@@ -47,7 +47,8 @@ private:
 
     Device& device;
     int64 launchWork;
-    UMat partial, best, pairs, pairCount;
+    ImageStack partial, best;
+    UMat pairs, pairCount;
     std::vector<Vec4i> fetched;
 };
 

@@ -5,15 +5,10 @@
 
 #ifdef HAVE_OPENCL
 
-#include "ocl/kernel.hpp"
+#include "ocl/device_state.hpp"
 #include "ocl/process.hpp"
 #include "ocl/self_check.hpp"
 #include "profile/profile.hpp"
-
-#include <array>
-#include <cstdlib>
-#include <unordered_map>
-#include <unordered_set>
 
 namespace cv::xflow {
 namespace {
@@ -30,67 +25,6 @@ void requireOpenCL()
             "CPU device only when OPENCV_OPENCL_DEVICE=:CPU: is set)");
 }
 
-//! OpenCV's own switch, for drivers whose *BufferRect calls are broken.
-bool avoidsRectCalls()
-{
-#ifdef __APPLE__
-    constexpr bool BY_DEFAULT = true;
-#else
-    constexpr bool BY_DEFAULT = false;
-#endif
-    const char* value = std::getenv("OPENCV_OPENCL_DISABLE_BUFFER_RECT_OPERATIONS");
-    if (value == nullptr)
-        return BY_DEFAULT;
-    const std::string word = toLowerCase(value);
-    return word == "1" || word == "true" || word == "on";
-}
-
-//! What kernels count in: whole pixels, but single channels where there are three, which no vector packs.
-size_t unitOf(const UMat& image)
-{
-    return image.channels() == 3 ? image.elemSize1() : image.elemSize();
-}
-
-cl_mem bufferOf(const UMat& image, AccessFlag access)
-{
-    auto* buffer = static_cast<cl_mem>(image.handle(access));
-    if (buffer == nullptr)
-        throwDeviceError(Error::OpenCLApiCallError, "a UMat is not in OpenCL device memory");
-    return buffer;
-}
-
-using Triple = std::array<size_t, 3>;
-
-Triple originOf(const UMat& image)
-{
-    return {image.offset % image.step[0], image.offset / image.step[0], 0};
-}
-
-Triple regionOf(const UMat& image)
-{
-    return {image.cols * image.elemSize(), static_cast<size_t>(image.rows), 1};
-}
-
-//! Copies in one run of bytes, or one rectangle, or failing both a run for each row.
-template <typename From, typename To, typename CopyRun, typename CopyRect>
-void copyImage(const char* action, const From& from, const To& to, const CopyRun& copyRun,
-               const CopyRect& copyRect)
-{
-    const size_t rowBytes = from.cols * from.elemSize();
-    if (from.isContinuous() && to.isContinuous())
-        checkStatus(copyRun(0, rowBytes * from.rows), action);
-    else if (!avoidsRectCalls())
-        checkStatus(copyRect(), action);
-    else
-        for (int row = 0; row < from.rows; row++)
-            checkStatus(copyRun(row, rowBytes), action);
-}
-
-size_t startOf(const UMat& image, int row)
-{
-    return image.offset + row * image.step[0];
-}
-
 //! Names one build of a kernel.
 std::string keyOf(const Program& program, const char* kernel)
 {
@@ -99,28 +33,17 @@ std::string keyOf(const Program& program, const char* kernel)
 
 } // namespace
 
-struct Device::State
-{
-    ocl::Context context = ocl::Context::getDefault();
-    ocl::Queue queue = ocl::Queue::getDefault();
-    std::unordered_map<std::string, Kernel> kernels;
-    std::unordered_set<std::string> misfits; //!< Tilings that have been found not to fit.
-
-    // The launch being put together.
-    const Kernel* kernel = nullptr;
-    cl_uint argumentCount = 0;
-
-    cl_command_queue handle() const { return static_cast<cl_command_queue>(queue.ptr()); }
-};
-
 Device::Device()
 {
     requireOpenCL();
     state = std::make_unique<State>();
     const ocl::Device& device = ocl::Device::getDefault();
-    deviceLimits = {static_cast<int>(device.maxWorkGroupSize()), static_cast<int>(device.localMemSize()),
-                    device.maxComputeUnits(), (device.type() & ocl::Device::TYPE_GPU) != 0,
-                    (device.singleFPConfig() & ocl::Device::FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0};
+    deviceLimits = {static_cast<int>(device.maxWorkGroupSize()),
+                    static_cast<int>(device.localMemSize()),
+                    device.maxComputeUnits(),
+                    (device.type() & ocl::Device::TYPE_GPU) != 0,
+                    (device.singleFPConfig() & ocl::Device::FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0,
+                    device.globalMemSize()};
     finishAtExit(this, state->queue);
 }
 
@@ -145,102 +68,6 @@ void Device::followQueue()
     finish();
     state->queue = queue;
     finishAtExit(this, queue);
-}
-
-bool Device::canAddress(const UMat& image) const
-{
-    // A positive refcount is a live getMat() view.
-    if (image.u == nullptr || image.u->handle == nullptr || image.u->refcount != 0)
-        return false;
-    const size_t unit = unitOf(image);
-    if (image.offset % unit != 0 || image.step[0] % unit != 0 || image.u->size / unit > INT_MAX)
-        return false;
-    cl_context owner = nullptr;
-    checkStatus(clGetMemObjectInfo(static_cast<cl_mem>(image.u->handle), CL_MEM_CONTEXT, sizeof(cl_context),
-                                   &owner, nullptr),
-                "query a buffer");
-    return owner == state->context.ptr();
-}
-
-void Device::create(UMat& image, Size size, int type) const
-{
-    if (image.size() == size && image.type() == type && image.u != nullptr)
-        return;
-    CV_Assert(isCurrent());
-    image.create(size, type);
-    if (image.u->handle != nullptr)
-        return;
-    image.release();
-    throwDeviceError(Error::StsNoMem, format("the OpenCL device is out of memory for a %dx%d %s image",
-                                             size.width, size.height, typeToString(type).c_str()));
-}
-
-void Device::reuse(UMat& image, Size size, int type) const
-{
-    if (!image.empty() && image.type() == type && image.size() != size)
-    {
-        Size whole;
-        Point origin;
-        image.locateROI(whole, origin);
-        if (whole.width >= size.width && whole.height >= size.height)
-            image.adjustROI(0, size.height - image.rows, 0, size.width - image.cols);
-    }
-    create(image, size, type);
-}
-
-void Device::upload(const Mat& source, const UMat& destination)
-{
-    const StageTimer timer("upload", source.size());
-    cl_command_queue queue = state->handle();
-    cl_mem buffer = bufferOf(destination, ACCESS_WRITE);
-    copyImage(
-        "upload an image", source, destination,
-        [&](int row, size_t bytes) {
-            return clEnqueueWriteBuffer(queue, buffer, CL_TRUE, startOf(destination, row), bytes,
-                                        source.ptr(row), 0, nullptr, nullptr);
-        },
-        [&] {
-            return clEnqueueWriteBufferRect(queue, buffer, CL_TRUE, originOf(destination).data(),
-                                            Triple().data(), regionOf(destination).data(),
-                                            destination.step[0], 0, source.step[0], 0, source.data, 0,
-                                            nullptr, nullptr);
-        });
-}
-
-void Device::download(const UMat& source, const Mat& destination)
-{
-    refuseInheritedOpenCL();
-    const StageTimer timer("download", source.size());
-    cl_command_queue queue = state->handle();
-    cl_mem buffer = bufferOf(source, ACCESS_READ);
-    copyImage(
-        "download an image", source, destination,
-        [&](int row, size_t bytes) {
-            return clEnqueueReadBuffer(queue, buffer, CL_TRUE, startOf(source, row), bytes,
-                                       destination.data + row * destination.step[0], 0, nullptr, nullptr);
-        },
-        [&] {
-            return clEnqueueReadBufferRect(queue, buffer, CL_TRUE, originOf(source).data(), Triple().data(),
-                                           regionOf(source).data(), source.step[0], 0, destination.step[0], 0,
-                                           destination.data, 0, nullptr, nullptr);
-        });
-}
-
-void Device::copy(const UMat& source, const UMat& destination)
-{
-    cl_command_queue queue = state->handle();
-    cl_mem from = bufferOf(source, ACCESS_READ), to = bufferOf(destination, ACCESS_WRITE);
-    copyImage(
-        "copy an image", source, destination,
-        [&](int row, size_t bytes) {
-            return clEnqueueCopyBuffer(queue, from, to, startOf(source, row), startOf(destination, row),
-                                       bytes, 0, nullptr, nullptr);
-        },
-        [&] {
-            return clEnqueueCopyBufferRect(queue, from, to, originOf(source).data(),
-                                           originOf(destination).data(), regionOf(source).data(),
-                                           source.step[0], 0, destination.step[0], 0, 0, nullptr, nullptr);
-        });
 }
 
 void Device::flush()
@@ -308,25 +135,31 @@ void Device::addBytes(const void* value, size_t size)
                 "set an argument of ", state->kernel->name);
 }
 
+void Device::addBuffer(const UMat& image, AccessFlag access)
+{
+    cl_mem buffer = image.empty() ? nullptr : bufferOf(image, access);
+    addBytes(&buffer, sizeof(cl_mem));
+}
+
 void Device::addArgument(const ImageArgument& argument)
 {
     const UMat& image = argument.image;
-    cl_mem buffer = nullptr;
-    Vec4i shape;
+    addBuffer(image, argument.access);
+    Vec8i shape;
     if (!image.empty())
     {
-        buffer = bufferOf(image, argument.access);
         const size_t unit = unitOf(image);
         if (image.u->size / unit > INT_MAX)
             throwDeviceError(Error::StsOutOfRange, "an image has more values than a kernel can index");
-        shape = Vec4i(image.cols, image.rows, static_cast<int>(image.step[0] / unit),
-                      static_cast<int>(image.offset / unit));
+        const auto inUnits = [&](size_t bytes) { return static_cast<int>(bytes / unit); };
+        shape = {image.cols, image.rows, inUnits(image.step[0]),
+                 inUnits(image.offset + activeLayers.start * argument.layerStep),
+                 inUnits(argument.layerStep)};
     }
-    addBytes(&buffer, sizeof(cl_mem));
     addBytes(&shape, sizeof(shape));
 }
 
-void Device::enqueue(const Grid& grid)
+void Device::enqueue(const Grid& grid, int depth)
 {
     const Kernel& kernel = *state->kernel;
     // A kernel without GROUP() takes groups of any size, so they are halved until the driver allows them.
@@ -335,12 +168,13 @@ void Device::enqueue(const Grid& grid)
         (group.height > 1 ? group.height : group.width) /= 2;
     if (const std::string obstacle = kernel.obstacleTo(group, deviceLimits); !obstacle.empty())
         throwDeviceError(Error::OpenCLApiCallError, obstacle);
-    const size_t local[] = {static_cast<size_t>(group.width), static_cast<size_t>(group.height)};
+    const size_t local[] = {static_cast<size_t>(group.width), static_cast<size_t>(group.height), 1};
     const size_t global[] = {static_cast<size_t>(grid.groupSize.width) * grid.groups.width,
-                             static_cast<size_t>(grid.groupSize.height) * grid.groups.height};
+                             static_cast<size_t>(grid.groupSize.height) * grid.groups.height,
+                             static_cast<size_t>(depth)};
     const auto enqueueOn = [&](cl_command_queue queue, cl_event* event) {
         checkStatus(
-            clEnqueueNDRangeKernel(queue, kernel.handle.get(), 2, nullptr, global, local, 0, nullptr, event),
+            clEnqueueNDRangeKernel(queue, kernel.handle.get(), 3, nullptr, global, local, 0, nullptr, event),
             "launch ", kernel.name);
     };
     if (!isProfiling())
@@ -358,7 +192,8 @@ void Device::enqueue(const Grid& grid)
     clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_END, sizeof(end), &end, nullptr);
     clReleaseEvent(event);
     checkStatus(status, "run ", kernel.name);
-    recordStage(kernel.name, grid.groups, static_cast<double>(end - start) * 1e-9);
+    recordStage(kernel.name, Size(grid.groups.width, grid.groups.height * depth),
+                static_cast<double>(end - start) * 1e-9);
 }
 
 } // namespace cv::xflow

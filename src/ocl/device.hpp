@@ -5,7 +5,9 @@
 // The launcher: the only code that calls OpenCL. It keeps its kernels and enqueues them on OpenCV's queue,
 // at a third of the cost of making an ocl::Kernel for each launch.
 
+#include "ocl/image_stack.hpp"
 #include "ocl/program.hpp"
+#include "opencv2/xflow/backend.hpp"
 
 #include <functional>
 #include <memory>
@@ -16,6 +18,7 @@ namespace cv::xflow {
 struct Grid
 {
     Size groups, groupSize;
+    bool repeatsForLayers = true; //!< If not, the kernel goes through the layers itself.
 
     //! Enough groups of `groupSize` work-items for `area`, when each group deals with a `tile` of it.
     static Grid tiles(Size area, Size tile, Size groupSize)
@@ -55,15 +58,24 @@ struct SquareTiling
 struct ImageArgument
 {
     const UMat& image;
+    size_t layerStep;
     AccessFlag access;
 };
 inline ImageArgument reads(const UMat& image)
 {
-    return {image, ACCESS_READ};
+    return {image, 0, ACCESS_READ};
 }
 inline ImageArgument writes(const UMat& image)
 {
-    return {image, ACCESS_RW};
+    return {image, 0, ACCESS_RW};
+}
+inline ImageArgument reads(const ImageStack& stack)
+{
+    return {stack, stack.layerStep, ACCESS_READ};
+}
+inline ImageArgument writes(const ImageStack& stack)
+{
+    return {stack, stack.layerStep, ACCESS_RW};
 }
 
 struct DeviceLimits
@@ -73,9 +85,18 @@ struct DeviceLimits
     int computeUnits;
     bool isGpu;
     bool canRoundExactly; //!< In divisions and square roots.
+    size_t memory;        //!< Bytes.
+};
+
+//! The device may manage with less to do at once.
+class DeviceMemoryError : public DeviceError
+{
+public:
+    using DeviceError::DeviceError;
 };
 
 [[noreturn]] void throwDeviceError(Error::Code code, const std::string& reason);
+[[noreturn]] void throwDeviceMemoryError(Error::Code code, const std::string& reason);
 
 //! For a count or an index from a kernel. The host must survive a wrong one, as the self-check may meet it.
 inline void requireSaneAnswer(bool isSane)
@@ -104,14 +125,29 @@ public:
     //! Whether kernels can address `image` as it is. If not, it has to go through the host.
     bool canAddress(const UMat& image) const;
 
+    //! The layers that launches work on, and that new stacks have room for. At first it is only layer 0.
+    Range layers() const { return activeLayers; }
+    void setLayers(Range layers) { activeLayers = layers; }
+
     //! UMat::create, which does not settle for host memory.
     void create(UMat& image, Size size, int type) const;
-    //! Makes `image` a region of this size, in its present buffer if that is large enough.
-    void reuse(UMat& image, Size size, int type) const;
+    void create(ImageStack& stack, Size size, int type) const;
+    //! Makes `stack` this size, in its present buffer if that is large enough. A new buffer's rows are a
+    //! multiple of `rowMultiple` pixels apart.
+    void reuse(ImageStack& stack, Size size, int type, int rowMultiple = 1) const;
+    //! A Mat that transfers reach at full speed, if the pool of ocl/pinned.hpp has room. Else an ordinary
+    //! one.
+    Mat createOnHost(Size size, int type) const;
+
     //! The three copies take a destination of the source's size and type. Those with a Mat wait.
     void upload(const Mat& source, const UMat& destination);
     void download(const UMat& source, const Mat& destination);
     void copy(const UMat& source, const UMat& destination);
+    //! Downloads these layers, each to its Mat, and waits once.
+    void downloadLayers(const ImageStack& stack, const std::vector<std::pair<int, Mat>>& destinations);
+    //! Copies many images in few launches. They have the stack's size and type.
+    void copyToLayers(const std::vector<LayerCopy>& sources, const ImageStack& stack);
+    void copyFromLayers(const ImageStack& stack, const std::vector<LayerCopy>& destinations);
     //! Starts what is queued, without waiting.
     void flush();
     void finish();
@@ -137,13 +173,18 @@ public:
     {
         select(program, kernel);
         (addArgument(arguments), ...);
-        enqueue(grid);
+        enqueue(grid, grid.repeatsForLayers ? activeLayers.size() : 1);
     }
 
 private:
     int findFit(int count, const char* kernel, const std::function<std::pair<Program, Size>(int)>& tiling);
+    void waitFor(const std::function<void()>& startTransfers);
+    void enqueueUpload(const Mat& source, const UMat& destination, bool blocks);
+    void enqueueDownload(const UMat& source, const Mat& destination, bool blocks);
+    void copyLayers(const ImageStack& stack, const std::vector<LayerCopy>& copies, bool isToStack);
     void select(const Program& program, const char* name);
     void addBytes(const void* value, size_t size);
+    void addBuffer(const UMat& image, AccessFlag access);
     void addArgument(const ImageArgument& argument);
     template <typename T>
     void addArgument(const T& value)
@@ -152,11 +193,12 @@ private:
                       "kernels take 32-bit numbers, structures of them, and images by reads() or writes()");
         addBytes(&value, sizeof(T));
     }
-    void enqueue(const Grid& grid);
+    void enqueue(const Grid& grid, int depth);
 
     struct State;
     std::unique_ptr<State> state;
     DeviceLimits deviceLimits = {};
+    Range activeLayers = Range(0, 1);
 };
 
 } // namespace cv::xflow

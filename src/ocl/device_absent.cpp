@@ -3,6 +3,7 @@
 #include "precomp.hpp"
 
 #include "ocl/device.hpp"
+#include "ocl/pinned.hpp"
 
 #ifndef HAVE_OPENCL
 
@@ -24,10 +25,15 @@ bool Device::isCurrent() const { return false; }
 void Device::followQueue() {}
 bool Device::canAddress(const UMat&) const { return false; }
 void Device::create(UMat&, Size, int) const {}
-void Device::reuse(UMat&, Size, int) const {}
+void Device::create(ImageStack&, Size, int) const {}
+void Device::reuse(ImageStack&, Size, int, int) const {}
+Mat Device::createOnHost(Size, int) const { return {}; }
 void Device::upload(const Mat&, const UMat&) {}
 void Device::download(const UMat&, const Mat&) {}
 void Device::copy(const UMat&, const UMat&) {}
+void Device::downloadLayers(const ImageStack&, const std::vector<std::pair<int, Mat>>&) {}
+void Device::copyToLayers(const std::vector<LayerCopy>&, const ImageStack&) {}
+void Device::copyFromLayers(const ImageStack&, const std::vector<LayerCopy>&) {}
 void Device::flush() {}
 void Device::finish() {}
 bool Device::isUnderCheck(const Program&, const char*) { return false; }
@@ -35,7 +41,9 @@ int Device::findFit(int, const char*, const std::function<std::pair<Program, Siz
 void Device::select(const Program&, const char*) {}
 void Device::addBytes(const void*, size_t) {}
 void Device::addArgument(const ImageArgument&) {}
-void Device::enqueue(const Grid&) {}
+void Device::enqueue(const Grid&, int) {}
+bool isPinned(const Mat&) { return false; }
+void releaseIdlePinnedMemory() {}
 // clang-format on
 
 } // namespace cv::xflow

@@ -21,7 +21,7 @@ const ocl::internal::ProgramEntry& findEntry(const char* file)
          {&grey_oclsrc, &flow_tools_oclsrc, &dis_pyramid_oclsrc, &dis_search_oclsrc, &dis_dense_oclsrc,
           &dis_refine_oclsrc, &dis_snap_oclsrc, &dis_vote_oclsrc, &warping_oclsrc, &median_oclsrc,
           &tvl1_oclsrc, &horn_schunck_oclsrc, &scene_flow_oclsrc, &surf_detect_oclsrc, &surf_describe_oclsrc,
-          &scene_flow_iterate_oclsrc, &matcher_oclsrc})
+          &scene_flow_iterate_oclsrc, &matcher_oclsrc, &layers_oclsrc})
     {
         if (std::strcmp(entry->name, file) == 0)
             return *entry;
@@ -99,9 +99,14 @@ Value query(const Kernel::Handle& kernel, cl_kernel_work_group_info property)
 
 void checkStatus(cl_int status, const char* action, const char* subject)
 {
-    if (status != CL_SUCCESS)
-        throwDeviceError(Error::OpenCLApiCallError, format("OpenCL could not %s%s: %s (%d)", action, subject,
-                                                           ocl::getOpenCLErrorString(status), status));
+    if (status == CL_SUCCESS)
+        return;
+    // Many drivers allocate a buffer at its first use, and report a lack of memory then.
+    const bool lacksMemory = status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_RESOURCES ||
+                             status == CL_OUT_OF_HOST_MEMORY;
+    (lacksMemory ? throwDeviceMemoryError : throwDeviceError)(
+        Error::OpenCLApiCallError,
+        format("OpenCL could not %s%s: %s (%d)", action, subject, ocl::getOpenCLErrorString(status), status));
 }
 
 Kernel::Kernel(ocl::Context& context, const DeviceLimits& limits, const Program& program,

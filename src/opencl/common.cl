@@ -4,14 +4,18 @@
 // Never launched. The launcher compares what the driver allows this kernel with what it allows the others.
 __kernel void doNothing() {}
 
-// An image argument: the buffer, and (columns, rows, step, offset) counted in `type`.
-#define IMAGE(type, name) __global type *restrict name##Data, int4 name##Shape
+// An image argument: the buffer, and (columns, rows, step, offset, distance between layers) counted in
+// `type`. A batch has a layer for each pair, and the launch's third axis says which one this work-item sees.
+#define IMAGE(type, name) __global type *restrict name##Data, int8 name##Shape
 #define PASS(name) name##Data, name##Shape
-#define COLS(name) name##Shape.x
-#define ROWS(name) name##Shape.y
-#define SIZE(name) name##Shape.xy
-#define ROW(name, row) (name##Data + (name##Shape.w + (row)*name##Shape.z))
-#define AT(name, col, row) name##Data[name##Shape.w + (row)*name##Shape.z + (col)]
+#define LAYER ((int)get_group_id(2))
+#define COLS(name) name##Shape.s0
+#define ROWS(name) name##Shape.s1
+#define SIZE(name) name##Shape.s01
+#define ROW_STEP(name) name##Shape.s2
+#define ROW_START(name, row) (name##Shape.s3 + LAYER * name##Shape.s4 + (row)*ROW_STEP(name))
+#define ROW(name, row) (name##Data + ROW_START(name, row))
+#define AT(name, col, row) name##Data[ROW_START(name, row) + (col)]
 #define CLAMPED(name, col, row) AT(name, clamp(col, 0, COLS(name) - 1), clamp(row, 0, ROWS(name) - 1))
 
 // Declares x and y for a kernel with a work-item for each pixel of an image, and ends the spare ones.
@@ -78,6 +82,15 @@ float sampleShorts(IMAGE(const short, image), float2 position)
 int mixFixed(int from, int to, int fraction, int bits)
 {
     return from + (((to - from) * fraction) >> bits);
+}
+
+// A tally is a sum of whole numbers, which no tiling and no order of adding can alter. Their low and high 16
+// bits are summed apart. warping/params.hpp has the host's half.
+#define TALLY_LIMIT 0x1p31f
+#define TALLY_HIGH_LIMIT 0x8000u
+bool reachesLimit(uint2 tally)
+{
+    return tally.y + (tally.x >> 16) >= TALLY_HIGH_LIMIT;
 }
 
 // For Grid::haloTiles(): where this group's tile starts.

@@ -4,8 +4,7 @@
 #define NO_EXTREMES ((float4)(INFINITY, -INFINITY, INFINITY, -INFINITY))
 
 // Frames of four channels are counted in pixels, the others in channels.
-#define PIXEL(name, x, y)                                                                                    \
-    (name##Data + (size_t)(name##Shape.w + (y)*name##Shape.z) * (CHANNELS == 4 ? 4 : 1) + (x)*CHANNELS)
+#define PIXEL(name, x, y) (name##Data + (size_t)ROW_START(name, y) * (CHANNELS == 4 ? 4 : 1) + (x)*CHANNELS)
 
 float lumaAt(IMAGE(const CHANNEL, frame), int x, int y)
 {

@@ -70,7 +70,7 @@ float medianOf(const float* twenty, const float* five)
 #define EACH_BLOCK                                                                                           \
     const int x = get_global_id(0) / 2 * 2 * BLOCK_W + get_global_id(0) % 2,                                 \
               top = get_global_id(1) * BLOCK_H;                                                              \
-    if (x >= COLS(flow) || top >= ROWS(flow) || (COLS(gate) > 0 && AT(gate, 0, 0) < OPEN_GATE))              \
+    if (x >= COLS(flow) || top >= ROWS(flow) || (COLS(gate) > 0 && !reachesLimit(AT(gate, 0, 0))))           \
     return
 
 void put(IMAGE(float, filtered), int x, int y, float value)
@@ -79,7 +79,7 @@ void put(IMAGE(float, filtered), int x, int y, float value)
         AT(filtered, x, y) = value;
 }
 
-__kernel void medianOfNine(IMAGE(const float, flow), IMAGE(const uint, gate), IMAGE(float, filtered))
+__kernel void medianOfNine(IMAGE(const float, flow), IMAGE(const uint2, gate), IMAGE(float, filtered))
 {
     EACH_BLOCK;
     float rows[BLOCK_H + 2][BLOCK_W][5];
@@ -96,7 +96,7 @@ __kernel void medianOfNine(IMAGE(const float, flow), IMAGE(const uint, gate), IM
     }
 }
 
-__kernel void medianOfTwentyFive(IMAGE(const float, flow), IMAGE(const uint, gate), IMAGE(float, filtered))
+__kernel void medianOfTwentyFive(IMAGE(const float, flow), IMAGE(const uint2, gate), IMAGE(float, filtered))
 {
     EACH_BLOCK;
     float rows[BLOCK_H + 4][BLOCK_W][5];

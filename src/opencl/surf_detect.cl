@@ -79,7 +79,7 @@ bool fits(int2 pixel, int size, int2 sumsSize)
 INLINE int3 boxFilters(IMAGE(const uint, sums), int2 pixel, int size)
 {
     __global const uint* centre = &AT(sums, pixel.x, pixel.y);
-#define CORNER(i, j) centre[LINE(j) * sumsShape.z + LINE(i)]
+#define CORNER(i, j) centre[LINE(j) * ROW_STEP(sums) + LINE(i)]
 #define BOX(left, top, right, bottom)                                                                        \
     (CORNER(right, bottom) - CORNER(left, bottom) - CORNER(right, top) + CORNER(left, top))
     return as_int3((uint3)(BOX(0, 2, 9, 7) - 3 * BOX(3, 2, 6, 7), BOX(2, 0, 7, 9) - 3 * BOX(2, 3, 7, 6),

@@ -1,7 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0
 // A round of TV-L1 iterations in one launch. A group takes one tile after another, whose HALO the iterations
 // use up. Each of its GROUP_W x GROUP_H work-items keeps BLOCK_W x BLOCK_H pixels in registers, and trades
-// their edges with its neighbours.
+// their edges with its neighbours. The tiles of all layers that have not settled form one list, so the groups
+// stay evenly loaded as the pairs of a batch drop out.
+
+#undef LAYER
+#define LAYER layer
 
 // The unknowns of a pixel. A float3 would take four floats of local memory.
 #if HAS_LIGHTING
@@ -32,7 +36,7 @@ typedef float2 Storage;
 
 #define BLOCK_W 2
 #define GROUP_ITEMS (GROUP_W * GROUP_H)
-#define TILE_SIZE (int2)(GROUP_W * BLOCK_W, GROUP_H * BLOCK_H)
+#define TILE_SIZE ((int2)(GROUP_W * BLOCK_W, GROUP_H * BLOCK_H))
 
 // One slot of local memory serves an edge in both directions: an item writes only a slot that it was the last
 // to read. The slots on the rim of the tile stay zero.
@@ -63,14 +67,9 @@ float2 unpackShorts(uint both, uint mask)
     return as_float2(((uint2)(both, both >> 16) & mask) ^ as_uint(ROUNDER + 0x8000)) - (ROUNDER + 0x8000);
 }
 
-// Two pixels of eight bytes. If rows are aligned, one access moves both, which saves an eighth of a round.
-#if IS_ALIGNED
+// One access moves two pixels of eight bytes, which saves an eighth of a round. The host aligns the rows.
 #define LOAD_PAIR(name, x, y) (*(__global const uint4*)&AT(name, x, y))
 #define STORE_PAIR(name, x, y, left, right) *(__global uint4*)&AT(name, x, y) = (uint4)(left, right)
-#else
-#define LOAD_PAIR(name, x, y) (uint4)(AT(name, x, y), AT(name, x + 1, y))
-#define STORE_PAIR(name, x, y, left, right) AT(name, x, y) = left, AT(name, x + 1, y) = right
-#endif
 
 // 1 / (1 + root). Roots and reciprocals are the bottleneck, so u and v share one.
 Value inverseScale(Value squares)
@@ -105,8 +104,8 @@ Value nextValue(Pixel pixel, Value west, Value north, ScaledRound round)
     return pixel.value + round.valueStep * divergence - move * SLOPE(pixel.term);
 }
 
-// One iteration. Returns the squared change.
-INLINE float stepBlock(Pixel block[BLOCK_H][BLOCK_W], __local Storage* slots, Place place, ScaledRound round)
+// One iteration. Returns the squared change, in the tally's units.
+INLINE uint stepBlock(Pixel block[BLOCK_H][BLOCK_W], __local Storage* slots, Place place, ScaledRound round)
 {
     const int item = place.item;
     if (place.hasRight)
@@ -118,19 +117,25 @@ INLINE float stepBlock(Pixel block[BLOCK_H][BLOCK_W], __local Storage* slots, Pl
         EACH_COLUMN PUT(BELOW(c), block[BLOCK_H - 1][c].dualY);
     }
     SYNC;
-    float change = 0;
-    EACH_ROW EACH_COLUMN
+    uint change = 0;
+    EACH_ROW
     {
-        const Value west = c > 0 ? block[r][max(c - 1, 0)].dualX : GET(LEFT(r));
-        const Value north = r > 0 ? block[max(r - 1, 0)][c].dualY : GET(ABOVE(c));
-        const Value next = nextValue(block[r][c], west, north, round), delta = next - block[r][c].value;
-        if (isWithin(place.measured, c, r))
-            change += TOTAL((delta * delta));
-        block[r][c].value = next;
-        if (c == 0 && place.hasLeft)
-            PUT(LEFT(r), next);
-        if (r == 0 && place.hasAbove)
-            PUT(ABOVE(c), next);
+        // Every tiling has the same two pixels in a row of a block, so they may be summed as floats.
+        float squares = 0;
+        EACH_COLUMN
+        {
+            const Value west = c > 0 ? block[r][max(c - 1, 0)].dualX : GET(LEFT(r));
+            const Value north = r > 0 ? block[max(r - 1, 0)][c].dualY : GET(ABOVE(c));
+            const Value next = nextValue(block[r][c], west, north, round), delta = next - block[r][c].value;
+            if (isWithin(place.measured, c, r))
+                squares += TOTAL((delta * delta));
+            block[r][c].value = next;
+            if (c == 0 && place.hasLeft)
+                PUT(LEFT(r), next);
+            if (r == 0 && place.hasAbove)
+                PUT(ABOVE(c), next);
+        }
+        change = add_sat(change, convert_uint_rte(fmin(squares * round.toTally, TALLY_LIMIT)));
     }
     SYNC;
     EACH_ROW EACH_COLUMN
@@ -149,23 +154,24 @@ INLINE float stepBlock(Pixel block[BLOCK_H][BLOCK_W], __local Storage* slots, Pl
 }
 
 // Returns the last iteration's squared change.
-INLINE float runRound(Pixel block[BLOCK_H][BLOCK_W], __local Storage* slots, Place place, ScaledRound round,
-                      bool isInner)
+INLINE uint runRound(Pixel block[BLOCK_H][BLOCK_W], __local Storage* slots, Place place, ScaledRound round,
+                     bool isInner)
 {
 #if IS_GPU
     // Constants take the checks out of most iterations. PoCL is too slow at compiling the copies.
+    const bool isTested = round.toTally > 0;
     if (isInner)
     {
         place.last = (int2)(BLOCK_W, BLOCK_H);
-        for (int i = 1; i < round.iterations; i++)
+        for (int i = isTested; i < round.iterations; i++)
             stepBlock(block, slots, place, round);
-        return stepBlock(block, slots, place, round);
+        return isTested ? stepBlock(block, slots, place, round) : 0;
     }
-    for (int i = 1; i < round.iterations; i++)
+    for (int i = isTested; i < round.iterations; i++)
         stepBlock(block, slots, place, round);
-    return stepBlock(block, slots, place, round);
+    return isTested ? stepBlock(block, slots, place, round) : 0;
 #else
-    float change = 0;
+    uint change = 0;
     for (int i = 0; i < round.iterations; i++)
         change = stepBlock(block, slots, place, round);
     return change;
@@ -174,7 +180,7 @@ INLINE float runRound(Pixel block[BLOCK_H][BLOCK_W], __local Storage* slots, Pla
 
 // `width` is 2, or 1 where the image has no second column.
 INLINE void loadBlock(IMAGE(const float4, terms), IMAGE(const uint2, flow), IMAGE(const uint2, duals),
-                      int2 first, int width, uint dualMask, Pixel block[BLOCK_H][BLOCK_W])
+                      int layer, int2 first, int width, uint dualMask, Pixel block[BLOCK_H][BLOCK_W])
 {
     EACH_ROW
     {
@@ -200,8 +206,8 @@ uint2 packDuals(Pixel pixel)
 }
 
 // `own` counts from the block's first pixel.
-INLINE void storeBlock(Pixel block[BLOCK_H][BLOCK_W], int2 first, int width, int4 own, IMAGE(uint2, flow),
-                       IMAGE(uint2, duals))
+INLINE void storeBlock(Pixel block[BLOCK_H][BLOCK_W], int layer, int2 first, int width, int4 own,
+                       IMAGE(uint2, flow), IMAGE(uint2, duals))
 {
     EACH_ROW
     {
@@ -219,56 +225,51 @@ INLINE void storeBlock(Pixel block[BLOCK_H][BLOCK_W], int2 first, int width, int
     }
 }
 
-// Whole numbers, so that the order in which groups finish does not matter.
-void addToTally(__local float* sums, int item, float change, float limit, __global uint* tally)
+// Moves on by `job.x` tiles from the start of layer `job.y`, through the layers that have not settled.
+int2 findJob(int2 job, int tileCount, int layers, __local const int* openLayers)
 {
-    SYNC;
-    sums[item] = change;
-    SYNC;
-    if (item < GROUP_W)
-    {
-        for (int row = 1; row < GROUP_H; row++)
-            change += sums[row * GROUP_W + item];
-        sums[item] = change;
-    }
-    SYNC;
-    if (item > 0)
-        return;
-    for (int column = 1; column < GROUP_W; column++)
-        change += sums[column];
-    atomic_add(tally, convert_uint_rte(fmin(change / limit, 2.f) * OPEN_GATE));
+    while (job.y < layers && (!openLayers[job.y] || job.x >= tileCount))
+        job += (int2)(openLayers[job.y] ? -tileCount : 0, 1);
+    return job;
 }
 
-// `tally` indexes the round before (or is -1), this round, and the next. Duals that are reset are still read,
-// as a branch would hold up the other loads.
+// `tally` indexes the tallies of the round before (or is -1), this round, and the next. Duals that are reset
+// are still read, as a branch would hold up the other loads.
 __kernel GROUP(GROUP_W, GROUP_H) void iterate(IMAGE(const float4, terms), IMAGE(const uint2, flow),
                                               IMAGE(const uint2, duals), IMAGE(const float, lighting),
                                               IMAGE(const uint, lightingDuals), ScaledRound round,
                                               IMAGE(uint2, nextFlow), IMAGE(uint2, nextDuals),
                                               IMAGE(float, nextLighting), IMAGE(uint, nextLightingDuals),
-                                              IMAGE(uint, tallies), int4 tally, int2 tiles)
+                                              IMAGE(uint2, tallies), int4 tally, int2 tiles, int layers)
 {
     __local Storage slots[SLOTS * STORAGE_PER_VALUE];
+    __local uint groupTallies[MAX_LAYERS][2];
+    __local int openLayers[MAX_LAYERS];
     const int itemX = get_local_id(0), itemY = get_local_id(1), item = itemY * GROUP_W + itemX;
-    const bool isTested = round.settledChange > 0;
-    if (isTested && get_group_id(0) == 0 && item == 0)
-        talliesData[tally.z] = 0;
-    if (isTested && tally.x >= 0 && talliesData[tally.x] < OPEN_GATE)
-        return;
+    const bool isTested = round.toTally > 0;
+    for (int layer = item; layer < layers; layer += GROUP_ITEMS)
+    {
+        openLayers[layer] = tally.x < 0 || reachesLimit(AT(tallies, tally.x, 0));
+        groupTallies[layer][0] = groupTallies[layer][1] = 0;
+        if (isTested && get_group_id(0) == 0)
+            AT(tallies, tally.z, 0) = 0;
+    }
     for (int slot = item; slot < SLOTS; slot += GROUP_ITEMS)
         PUT(slot, (Value)(0));
     SYNC;
 
-    float change = 0;
-    for (int tile = get_group_id(0); tile < tiles.x * tiles.y; tile += get_num_groups(0))
+    const int tileCount = tiles.x * tiles.y;
+    uint change = 0;
+    for (int2 job = findJob((int2)(get_group_id(0), 0), tileCount, layers, openLayers); job.y < layers;)
     {
-        const int2 origin = (int2)(tile % tiles.x, tile / tiles.x) * (TILE_SIZE - 2 * HALO);
+        const int layer = job.y;
+        const int2 origin = (int2)(job.x % tiles.x, job.x / tiles.x) * (TILE_SIZE - 2 * HALO);
         const int2 first = origin + (int2)(itemX * BLOCK_W, itemY * BLOCK_H), last = SIZE(flow) - 1 - first;
         Pixel block[BLOCK_H][BLOCK_W];
         if (last.x != 0 && COLS(flow) > 1)
-            loadBlock(PASS(terms), PASS(flow), PASS(duals), first, 2, round.dualMask, block);
+            loadBlock(PASS(terms), PASS(flow), PASS(duals), layer, first, 2, round.dualMask, block);
         else
-            loadBlock(PASS(terms), PASS(flow), PASS(duals), first, 1, round.dualMask, block);
+            loadBlock(PASS(terms), PASS(flow), PASS(duals), layer, first, 1, round.dualMask, block);
 #if HAS_LIGHTING
         EACH_ROW EACH_COLUMN
         {
@@ -285,13 +286,14 @@ __kernel GROUP(GROUP_W, GROUP_H) void iterate(IMAGE(const float4, terms), IMAGE(
         const Place place = {item, itemX != 0, itemX != GROUP_W - 1, itemY != 0, itemY != GROUP_H - 1,
                              last, own};
         const int2 end = origin + TILE_SIZE;
-        change += runRound(block, slots, place, round, end.x < COLS(flow) && end.y < ROWS(flow));
+        change =
+            add_sat(change, runRound(block, slots, place, round, end.x < COLS(flow) && end.y < ROWS(flow)));
         EACH_ROW EACH_COLUMN block[r][c].value *= round.unscale;
 
         if (own.x <= 0 && own.z > 1)
-            storeBlock(block, first, 2, own, PASS(nextFlow), PASS(nextDuals));
+            storeBlock(block, layer, first, 2, own, PASS(nextFlow), PASS(nextDuals));
         else if (own.x <= 0 && own.z == 1)
-            storeBlock(block, first, 1, own, PASS(nextFlow), PASS(nextDuals));
+            storeBlock(block, layer, first, 1, own, PASS(nextFlow), PASS(nextDuals));
 #if HAS_LIGHTING
         EACH_ROW EACH_COLUMN
         {
@@ -302,8 +304,24 @@ __kernel GROUP(GROUP_W, GROUP_H) void iterate(IMAGE(const float4, terms), IMAGE(
                 packShorts(block[r][c].dualX.z, block[r][c].dualY.z);
         }
 #endif
+        job = findJob(job + (int2)(get_num_groups(0), 0), tileCount, layers, openLayers);
+        if (isTested && job.y != layer)
+        {
+            atomic_add(&groupTallies[layer][0], change & 0xffff);
+            atomic_add(&groupTallies[layer][1], change >> 16);
+            change = 0;
+        }
     }
-    if (isTested)
-        addToTally((__local float*)slots, item, change * round.unscale * round.unscale, round.settledChange,
-                   talliesData + tally.y);
+    SYNC;
+    for (int layer = item; isTested && layer < layers; layer += GROUP_ITEMS)
+    {
+        // Adding no more than the limit keeps the sum from overflowing.
+        const uint low = groupTallies[layer][0],
+                   high = min(groupTallies[layer][1] + (low >> 16), TALLY_HIGH_LIMIT);
+        __global uint* total = (__global uint*)&AT(tallies, tally.y, 0);
+        if (low == 0 && high == 0)
+            continue;
+        atomic_add(total, low & 0xffff);
+        atomic_add(total + 1, high);
+    }
 }

@@ -13,6 +13,12 @@ __kernel void loadBytes(IMAGE(const uchar, grey), IMAGE(float, image))
     AT(image, x, y) = AT(grey, x, y);
 }
 
+__kernel void loadFloats(IMAGE(const float, grey), IMAGE(float, image))
+{
+    EACH_PIXEL_OF(image);
+    AT(image, x, y) = AT(grey, x, y);
+}
+
 bool isKnown(float2 vector)
 {
     return fabs(vector.x) <= MAX_GUESS && fabs(vector.y) <= MAX_GUESS;

@@ -185,7 +185,7 @@ private:
         for (int time = 0; time < 2; time++)
         {
             const FrameArgument& like = time == 0 ? first : second;
-            frames[time].image = probeImage(like.image.type(), 0, time, small);
+            frames[time].image = probeImage(like.image.type(), time, small);
             const double unit = like.depth.depth() == CV_16U ? small.depthScale : 1;
             frames[time].depth =
                 Mat(frames[time].image.size(), like.depth.type(), Scalar(unit * (1 - 0.02 * time)));

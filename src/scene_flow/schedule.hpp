@@ -88,7 +88,7 @@ public:
 
 private:
     static Mat asImage(const Planes& field) { return field.mat(); }
-    static UMat asImage(const UMat& field) { return field; }
+    static ImageStack asImage(const ImageStack& field) { return field; }
 
     //! All levels share these, so they are made at the finest size first.
     void reserve(Size size)

@@ -47,14 +47,14 @@ class OpenCLStages : private warping::OpenCLStages
 public:
     using Base = warping::OpenCLStages;
     using Base::allocate, Base::Base, Base::loadGrey, Base::zero;
-    using Image = UMat;
-    using Field = UMat;
+    using Image = ImageStack;
+    using Field = ImageStack;
 
-    bool loadDepth(const UMat& given, float unitsPerMetre, Field& depth);
+    bool loadDepth(const ImageStack& given, float unitsPerMetre, Field& depth);
     void halve(const Level<Field>& finer, Level<Field>& level) const;
     void connect(const Field& depth, const Camera& camera, Field& links) const;
     void makeTexels(const Level<Field>& level, const Field& links, Texels<Field>& texels) const;
-    void seed(const UMat& flow, int level, Size size, Field& values) const;
+    void seed(const ImageStack& flow, int level, Size size, Field& values) const;
     void enlarge(const Field& coarser, Size size, float gain, Field& field) const;
     void linearise(const Level<Field>& first, const Texels<Field>& texels, const Field& links,
                    const Field& values, float mu, bool dropUnseen, Terms<Field>& terms) const;
@@ -63,11 +63,12 @@ public:
                  Duals<Field>& nextDuals) const;
     void filter(const Field& anchor, const Field& values, bool skipHoles, Field& filtered) const;
     void finish(const Field& values, const Field& anchor, int level, const Field& depth,
-                const Field& secondDepth, const Camera& camera, const UMat& motion, const UMat& flow) const;
-    void fillUnknown(const UMat& output) const;
+                const Field& secondDepth, const Camera& camera, const ImageStack& motion,
+                const ImageStack& flow) const;
+    void fillUnknown(const ImageStack& output) const;
 
 private:
-    UMat anyValid;
+    ImageStack anyValid;
 };
 
 } // namespace cv::xflow::scene

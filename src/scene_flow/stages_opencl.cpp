@@ -22,7 +22,7 @@ const KernelFile& program()
 
 } // namespace
 
-bool OpenCLStages::loadDepth(const UMat& given, float unitsPerMetre, Field& depth)
+bool OpenCLStages::loadDepth(const ImageStack& given, float unitsPerMetre, Field& depth)
 {
     allocate(depth, given.size(), 1);
     zero(anyValid, Size(1, 1), 1);
@@ -57,7 +57,7 @@ void OpenCLStages::makeTexels(const Level<Field>& level, const Field& links, Tex
                   reads(links), writes(texels.image), writes(texels.depth));
 }
 
-void OpenCLStages::seed(const UMat& flow, int level, Size size, Field& values) const
+void OpenCLStages::seed(const ImageStack& flow, int level, Size size, Field& values) const
 {
     allocate(values, size, 4);
     device.launch(program(), "seed", Grid::pixels(size), reads(flow), level, writes(values));
@@ -108,14 +108,14 @@ void OpenCLStages::filter(const Field& anchor, const Field& values, bool skipHol
 }
 
 void OpenCLStages::finish(const Field& values, const Field& anchor, int level, const Field& depth,
-                          const Field& secondDepth, const Camera& camera, const UMat& motion,
-                          const UMat& flow) const
+                          const Field& secondDepth, const Camera& camera, const ImageStack& motion,
+                          const ImageStack& flow) const
 {
     device.launch(program(), "finish", Grid::pixels(depth.size()), reads(values), reads(anchor), level,
                   reads(depth), reads(secondDepth), camera, writes(motion), writes(flow));
 }
 
-void OpenCLStages::fillUnknown(const UMat& output) const
+void OpenCLStages::fillUnknown(const ImageStack& output) const
 {
     if (!output.empty())
         device.upload(Mat(output.size(), output.type(), Scalar::all(NAN)), output);

@@ -46,7 +46,7 @@ public:
 private:
     Device& device;
     UMat blobs; //!< Their count, then one in each row.
-    UMat points, angles;
+    ImageStack points, angles;
     int lastFound = 0;
 };
 

@@ -176,7 +176,7 @@ private:
         small.maxFeatures = 8;
         std::vector<KeyPoint> points;
         Mat descriptors;
-        Impl(small).detectAndCompute(probeImage(type, 0, 1, small), noArray(), points, descriptors, false);
+        Impl(small).detectAndCompute(probeImage(type, 1, small), noArray(), points, descriptors, false);
         Mat1f rows(descriptors.rows, 3);
         for (int i = 0; i < rows.rows; i++)
             Mat(Matx13f(points[i].pt.x, points[i].pt.y, points[i].size)).copyTo(rows.row(i));

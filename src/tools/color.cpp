@@ -73,7 +73,7 @@ Mat paint(const Mat& flow, double maxLength)
 void paintOnDevice(OpenCLBackend& backend, InputArray flow, OutputArray bgr, double maxLength)
 {
     static const Mat3f hues = Mat(makeColorWheel()).reshape(3, 1);
-    UMat staging[3], longest;
+    ImageStack staging[3], longest;
     const UMat vectors = backend.input(flow, staging[0]), wheel = backend.input(hues, staging[1]);
     const Grid grid = Grid::pixels(vectors.size());
     const auto length = static_cast<float>(std::min<double>(maxLength, FLT_MAX));

@@ -25,7 +25,7 @@ float confidenceAt(Point pixel, Size size, Vec2f vector, Vec2f back)
 void checkOnDevice(OpenCLBackend& backend, InputArray forward, InputArray backward, OutputArray mask,
                    OutputArray confidence)
 {
-    UMat staging[4];
+    ImageStack staging[4];
     const UMat there = backend.input(forward, staging[0]), back = backend.input(backward, staging[1]);
     const UMat flags = backend.output(mask, there.size(), CV_8UC1, staging[2]);
     const UMat shares = backend.output(confidence, there.size(), CV_32FC1, staging[3]);

@@ -28,8 +28,7 @@ bool runToolOnDevice(const char* name, bool hasUMat, const Probe& probe, const J
 {
     const SelfCheck check(name, [&](Backend backend) {
         Mat flow, onHost;
-        merge(std::vector<Mat>{probeImage(CV_32F, 0, 0, {}) / 64 - 2, probeImage(CV_32F, 0, 3, {}) / 64 - 2},
-              flow);
+        merge(std::vector<Mat>{probeImage(CV_32F, 0, {}) / 64 - 2, probeImage(CV_32F, 3, {}) / 64 - 2}, flow);
         UMat onDevice;
         probe(flow, backend == BACKEND_CPU ? _OutputArray(onHost) : _OutputArray(onDevice));
         fetchPixels(backend == BACKEND_CPU ? _InputArray(onHost) : _InputArray(onDevice))

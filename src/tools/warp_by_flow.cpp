@@ -87,7 +87,8 @@ Mat warp(const Mat& image, const Mat& flow)
 
 void warpOnDevice(OpenCLBackend& backend, InputArray image1, InputArray flow, OutputArray dst)
 {
-    UMat staging[3], warped;
+    ImageStack staging[3];
+    UMat warped;
     const UMat image = backend.input(image1, staging[0]), vectors = backend.input(flow, staging[1]);
     // A buffer of its own, because dst may overlap either input.
     backend.device.create(warped, image.size(), image.type());
@@ -112,7 +113,7 @@ void warpByFlow(InputArray image1, InputArray flow, OutputArray dst)
         runToolOnDevice(
             "warpByFlow", image1.isUMat() || flow.isUMat() || dst.isUMat(),
             [&](const Mat& small, OutputArray result) {
-                warpByFlow(probeImage(depth, 0, 0, {}), small, result);
+                warpByFlow(probeImage(depth, 0, {}), small, result);
             },
             [&](OpenCLBackend& backend) { warpOnDevice(backend, image1, flow, dst); }))
         return;

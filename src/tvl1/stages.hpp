@@ -17,17 +17,19 @@ public:
 
     using warping::CpuStages::CpuStages;
 
-    //! Does nothing if an earlier round since the last verdict has settled.
+    //! Forgets which layers have settled.
+    void startWarp() { settledRound = NOT_SETTLED; }
+    //! Leaves out the layers that have settled in an earlier round.
     void iterate(const Field& terms, const Field& flow, const Duals<Field>& duals, const Round& round,
                  Field& nextFlow, Duals<Field>& nextDuals);
     void medianUnlessSettled(const Field& flow, int side, Field& filtered) const;
-    //! Which of the tested rounds since the last verdict settled, or NOT_SETTLED.
-    int takeVerdict();
+    //! For each layer, the first round since the last verdict at whose end it was settled, or NOT_SETTLED.
+    std::vector<int> takeVerdict();
 
 private:
     int rounds = 0, settledRound = NOT_SETTLED;
-    Mat1f
-        changes; //!< For each column of tiles and each row, so that their sum does not depend on the threads.
+    //! For each column of tiles and each row, so that their sum does not depend on the threads.
+    Mat1f changes;
 };
 
 class OpenCLStages : public warping::OpenCLStages
@@ -37,20 +39,28 @@ public:
 
     using warping::OpenCLStages::OpenCLStages;
 
+    void startWarp()
+    {
+        isGated = false;
+        settledLayers = 0;
+    }
     void iterate(const Field& terms, const Field& flow, const Duals<Field>& duals, const Round& round,
                  Field& nextFlow, Duals<Field>& nextDuals);
     void medianUnlessSettled(const Field& flow, int side, Field& filtered) const;
-    int takeVerdict();
+    std::vector<int> takeVerdict();
+    void copyLayers(const Field& from, const std::vector<int>& layers, const Field& to) const;
 
 private:
     static constexpr int TALLIES = MAX_ROUNDS_AHEAD + 2;
 
-    int tallyIndex(int round) const { return (firstTally + round) % TALLIES; }
+    int tallyIndex(int round) const { return (firstTally + round + TALLIES) % TALLIES; }
 
-    //! A ring with each round's change, in units that make the limit OPEN_GATE. A round clears the next
-    //! one's.
-    UMat tallies;
-    int firstTally = 0, rounds = 0;
+    //! For each layer, a ring with the Tally of each round's change. A round clears the next one's, and
+    //! leaves out the layers whose last is under the limit. So the host need not wait for each round.
+    Field tallies;
+    int talliedLayers = 0, firstTally = 0, rounds = 0;
+    bool isGated = false;  //!< The last round was tested, and belongs to this warp.
+    int settledLayers = 0; //!< At the last verdict.
 };
 
 //! Sizes the buffers that a round writes.

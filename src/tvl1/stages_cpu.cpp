@@ -9,8 +9,6 @@
 
 #include "tvl1/iterate.simd_declarations.hpp"
 
-#include <utility>
-
 namespace cv::xflow::tvl1 {
 
 void CpuStages::iterate(const Field& terms, const Field& flow, const Duals<Field>& duals, const Round& round,
@@ -41,10 +39,10 @@ void CpuStages::medianUnlessSettled(const Field& flow, int side, Field& filtered
         median(flow, side, filtered);
 }
 
-int CpuStages::takeVerdict()
+std::vector<int> CpuStages::takeVerdict()
 {
     rounds = 0;
-    return std::exchange(settledRound, NOT_SETTLED);
+    return {settledRound};
 }
 
 } // namespace cv::xflow::tvl1

@@ -6,7 +6,8 @@
 #include "tvl1/stages.hpp"
 #include "warping/schedule.hpp"
 
-#include <tuple>
+#include <algorithm>
+#include <optional>
 #include <utility>
 
 namespace cv::xflow {
@@ -22,6 +23,12 @@ constexpr warping::Scheme SCHEMES[] = {
 
 //! How many more rounds to start when a warp has not settled as soon as expected.
 constexpr int EXTRA_ROUNDS = 3;
+
+//! Which half of each ping-pong buffer holds a round's results.
+struct Halves
+{
+    int flow, duals;
+};
 
 struct Params : warping::Params
 {
@@ -149,8 +156,9 @@ private:
         Round round = wholeRound();
         const int innerRounds = divUp(params.innerIterations, warping::ROUND);
         const int64 rounds = int64(innerRounds) * params.outerIterations;
-        // Where each round that awaits its verdict leaves its results.
-        std::vector<std::pair<int, int>> pending;
+        std::vector<Halves> pending;                  // For each round that awaits its verdict.
+        std::vector<std::optional<Halves>> settledIn; // For each layer.
+        stages.startWarp();
         for (int64 i = 0; i < rounds; i++)
         {
             const int done = static_cast<int>(i % innerRounds) * warping::ROUND;
@@ -166,22 +174,52 @@ private:
             duals.flip();
             if (round.settledChange == 0)
                 continue;
-            pending.emplace_back(flow.index, duals.index);
+            pending.push_back({flow.index, duals.index});
             // A warp mostly takes as many rounds as the one before; a round too many is far cheaper than a
             // read-back.
             const bool isDue = i + 1 >= lastRounds && (i + 1 - lastRounds) % EXTRA_ROUNDS == 0;
             if (!isDue && pending.size() < Stages::MAX_ROUNDS_AHEAD && i + 1 < rounds)
                 continue;
-            const int settled = stages.takeVerdict();
-            lastRounds = i + 1;
-            if (settled != NOT_SETTLED)
+            const std::vector<int> verdict = stages.takeVerdict();
+            settledIn.resize(verdict.size());
+            for (size_t layer = 0; layer < verdict.size(); layer++)
             {
-                lastRounds -= static_cast<int>(pending.size()) - 1 - settled;
-                std::tie(flow.index, duals.index) = pending[settled];
-                return;
+                if (!settledIn[layer] && verdict[layer] != NOT_SETTLED)
+                    settledIn[layer] = pending[verdict[layer]];
+            }
+            lastRounds = i + 1;
+            if (std::count(verdict.begin(), verdict.end(), NOT_SETTLED) == 0)
+            {
+                const int last = *std::max_element(verdict.begin(), verdict.end());
+                lastRounds -= static_cast<int>(pending.size()) - 1 - last;
+                flow.index = pending[last].flow;
+                duals.index = pending[last].duals;
+                break;
             }
             pending.clear();
         }
+        if constexpr (std::is_same_v<Stages, OpenCLStages>)
+            collectLayers(settledIn);
+    }
+
+    //! A layer that settled early may have been left in the other half of a ping-pong buffer.
+    void collectLayers(const std::vector<std::optional<Halves>>& settledIn)
+    {
+        std::vector<int> ofFlow, ofDuals;
+        for (int layer = 0; layer < static_cast<int>(settledIn.size()); layer++)
+        {
+            const Halves halves = settledIn[layer].value_or(Halves{flow.index, duals.index});
+            if (halves.flow != flow.index)
+                ofFlow.push_back(layer);
+            if (halves.duals != duals.index)
+                ofDuals.push_back(layer);
+        }
+        stages.copyLayers(flow.next(), ofFlow, flow.current());
+        stages.copyLayers(duals.next().ofFlow, ofDuals, duals.current().ofFlow);
+        if (!hasLighting())
+            return;
+        stages.copyLayers(duals.next().lighting, ofDuals, duals.current().lighting);
+        stages.copyLayers(duals.next().ofLighting, ofDuals, duals.current().ofLighting);
     }
 
     const Params& params;

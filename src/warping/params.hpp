@@ -21,6 +21,16 @@ constexpr int ROUND = 10;
 //! The widest column that a CPU solver works down; its rows in flight then fit the second-level cache.
 constexpr int SOLVER_TILE_WIDTH = 368;
 
+constexpr double TALLY_LIMIT = 0x1p31;
+
+//! A kernel's sum of whole numbers, as the sums of their low and of their high 16 bits.
+struct Tally
+{
+    unsigned low, high;
+
+    bool reachesLimit() const { return high * 65536.0 + low >= TALLY_LIMIT; }
+};
+
 //! A bilinear resize: pixel x reads the source at `x * step + start`, and channel i is scaled by `gain[i]`.
 struct Resampling
 {

@@ -51,15 +51,19 @@ class Schedule
 public:
     using Image = typename Stages::Image;
     using Field = typename Stages::Field;
-    using Pyramid = std::vector<Field>;
+    struct Pyramid
+    {
+        std::vector<Field> levels;
+    };
 
     template <typename Target>
     Schedule(Target& backend, const Params& settings) : stages(backend.hardware()), common(settings)
     {}
     virtual ~Schedule() = default;
 
-    void prepare(const Frame<Image>& frame, Pyramid& levels)
+    void prepare(const Frame<Image>& frame, Pyramid& pyramid)
     {
+        std::vector<Field>& levels = pyramid.levels;
         const Image& grey = frame.image;
         const Geometry geometry(grey.size(), common, scheme());
         levels.resize(geometry.levels());
@@ -96,10 +100,11 @@ public:
             if (level < coarsest)
                 resizeFlow(geometry.size(level), geometry.up(level, true));
             startLevel(geometry, level);
-            stages.makeTexels(to[level], scheme().sampling, texels);
+            stages.makeTexels(to.levels[level], scheme().sampling, texels);
             for (int warp = 0; warp < common.warps; warp++)
             {
-                stages.linearise(from[level], texels, flow.current(), scheme().sampling, softening(), terms);
+                stages.linearise(from.levels[level], texels, flow.current(), scheme().sampling, softening(),
+                                 terms);
                 solve();
             }
         }

@@ -46,29 +46,28 @@ protected:
 class OpenCLStages
 {
 public:
-    using Image = UMat;
-    using Field = UMat;
+    using Image = ImageStack;
+    using Field = ImageStack;
 
     explicit OpenCLStages(Device& owner) : device(owner) {}
 
     void allocate(Field& field, Size size, int channels, int depth = CV_32F) const
     {
-        device.reuse(field, size, CV_MAKETYPE(depth, channels));
+        // TV-L1 moves two pixels in one access.
+        device.reuse(field, size, CV_MAKETYPE(depth, channels), 2);
     }
     void zero(Field& field, Size size, int channels) const;
-    void loadGrey(const UMat& grey, Field& image) const;
-    void loadGuess(const UMat& guess, Field& flow) const;
-    void store(const Field& flow, const UMat& result) const;
+    void loadGrey(const ImageStack& grey, Field& image) const;
+    void loadGuess(const ImageStack& guess, Field& flow) const;
+    void store(const Field& flow, const ImageStack& result) const;
 
     void split(const Field& image, const Split& split, Field& smoothed, Field& detail) const;
     void resize(const Field& source, Size size, const Resampling& resampling, Field& resized) const;
     void makeTexels(const Field& image, const Sampling& sampling, Field& texels) const;
     void linearise(const Field& I0, const Field& texels, const Field& flow, const Sampling& sampling,
                    float softening, Field& terms) const;
-    //! Writes nothing if `gate` holds a 32-bit count, and that is under OPEN_GATE when the kernel runs.
-    void median(const Field& flow, int side, Field& filtered, const UMat& gate = UMat()) const;
-
-    static constexpr int OPEN_GATE = 1 << 20;
+    //! Leaves out a layer whose `gate`, one Tally, is under its limit when the kernel runs.
+    void median(const Field& flow, int side, Field& filtered, const ImageStack& gate = ImageStack()) const;
 
 protected:
     Device& device;

@@ -23,25 +23,23 @@ void OpenCLStages::zero(Field& field, Size size, int channels) const
 {
     allocate(field, size, channels);
     device.launch(program(), "zero", Grid::pixels(Size(size.width * channels, size.height)),
-                  writes(field.reshape(1)));
+                  writes(field.asOneChannel()));
 }
 
-void OpenCLStages::loadGrey(const UMat& grey, Field& image) const
+void OpenCLStages::loadGrey(const ImageStack& grey, Field& image) const
 {
     allocate(image, grey.size(), 1);
-    if (grey.depth() == CV_8U)
-        device.launch(program(), "loadBytes", Grid::pixels(grey.size()), reads(grey), writes(image));
-    else
-        device.copy(grey, image);
+    device.launch(program(), grey.depth() == CV_8U ? "loadBytes" : "loadFloats", Grid::pixels(grey.size()),
+                  reads(grey), writes(image));
 }
 
-void OpenCLStages::loadGuess(const UMat& guess, Field& flow) const
+void OpenCLStages::loadGuess(const ImageStack& guess, Field& flow) const
 {
     allocate(flow, guess.size(), 2);
     device.launch(program(), "loadGuess", Grid::pixels(guess.size()), reads(guess), writes(flow));
 }
 
-void OpenCLStages::store(const Field& flow, const UMat& result) const
+void OpenCLStages::store(const Field& flow, const ImageStack& result) const
 {
     device.launch(program(), "store", Grid::pixels(result.size()), reads(flow), writes(result));
 }
@@ -76,18 +74,16 @@ void OpenCLStages::linearise(const Field& I0, const Field& texels, const Field& 
                   sampling, softening, writes(terms));
 }
 
-void OpenCLStages::median(const Field& flow, int side, Field& filtered, const UMat& gate) const
+void OpenCLStages::median(const Field& flow, int side, Field& filtered, const ImageStack& gate) const
 {
     allocate(filtered, flow.size(), 2);
     const Size block(2, 8), group(32, 4);
-    static const KernelFile medians = {"median", BuildOptions()
-                                                     .define("BLOCK_W", block.width)
-                                                     .define("BLOCK_H", block.height)
-                                                     .define("OPEN_GATE", OPEN_GATE)};
+    static const KernelFile medians = {
+        "median", BuildOptions().define("BLOCK_W", block.width).define("BLOCK_H", block.height)};
     const Size items(2 * divUp(flow.cols, block.width), divUp(flow.rows, block.height));
     device.launch(medians, side == 3 ? "medianOfNine" : "medianOfTwentyFive",
-                  Grid::tiles(items, group, group), reads(flow.reshape(1)), reads(gate),
-                  writes(filtered.reshape(1)));
+                  Grid::tiles(items, group, group), reads(flow.asOneChannel()), reads(gate),
+                  writes(filtered.asOneChannel()));
 }
 
 } // namespace cv::xflow::warping

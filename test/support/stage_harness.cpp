@@ -36,7 +36,7 @@ Mat CpuRig::fetch(const Planes& field, int channels)
     return mergeFirst(planes, channels);
 }
 
-UMat OpenCLRig::field(const Mat& values, int /*border*/)
+ImageStack OpenCLRig::field(const Mat& values, int /*border*/)
 {
     if (values.channels() != 3)
         return asDeviceRegion(values);

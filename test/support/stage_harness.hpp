@@ -41,9 +41,9 @@ struct OpenCLRig
     {
         return OpenCL(device);
     }
-    static UMat image(const Mat& values) { return asDeviceRegion(values); }
+    static ImageStack image(const Mat& values) { return asDeviceRegion(values); }
     //! Three channels are padded to four.
-    static UMat field(const Mat& values, int border = 0);
+    static ImageStack field(const Mat& values, int border = 0);
     //! The first `channels`, or all.
     static Mat fetch(const UMat& field, int channels = 0);
 };

@@ -71,6 +71,25 @@ public:
     CV_WRAP virtual Backend getBackend() const = 0;
     //! Where the last successful call ran; BACKEND_AUTO before the first.
     CV_WRAP virtual Backend getLastBackend() const = 0;
+
+    /** @brief Computes the flow from each `I0[i]` to `I1[i]`, with the bits of calc().
+
+    On a device the pairs share their launches, and on the CPU small pairs go one to a thread. Pairs may
+    differ in size and type, and there may be any number. A bad element throws with its index, before anything
+    changes.
+    @param I0 A vector of Mats or of UMats.
+    @param I1 Another, of the same length.
+    @param flows Receives one flow for each pair. With setUseInitialFlow(), what it holds are the guesses, and
+    the pairs run one by one.
+    */
+    CV_WRAP virtual void calcBatch(InputArrayOfArrays I0, InputArrayOfArrays I1, OutputArrayOfArrays flows);
+
+    /** @brief calcBatch() from each `frames[i]` to `frames[i + gap]`, preparing each frame once.
+
+    With no more than @p gap frames the result is empty. With setUseWarmStart(), each flow is the guess for
+    the next, and the pairs run one by one.
+    */
+    CV_WRAP virtual void calcSequence(InputArrayOfArrays frames, OutputArrayOfArrays flows, int gap = 1);
 };
 
 /** @brief Creates a method by the names that the command line uses.

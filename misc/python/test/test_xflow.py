@@ -112,6 +112,19 @@ class DenseFlowTest(XflowTest):
             self.assertIs(ready, True)
             assert_array_equal(flow, dis.calc(*map(frame, pair), None))
 
+    def test_batches_and_streams(self):
+        dis = xflow.DISFlow_create()
+        frames = [frame(index) for index in (0, 1, 3)]
+        expected = [dis.calc(first, second, None) for first, second in zip(frames, frames[1:])]
+        assert_array_equal(dis.calcBatch(frames[:-1], frames[1:]), expected)
+        assert_array_equal(dis.calcSequence(frames), expected)
+        stream = xflow.FlowStream_create(dis)
+        for image in frames:
+            stream.push(image)
+        stream.finish()
+        assert_array_equal([stream.pop()[1] for _ in expected], expected)
+        self.assertFalse(stream.pop()[0])
+
     def test_calc_next_with_umats(self):
         dis = xflow.DISFlow_create()
         self.assertFalse(dis.calcNext(cv.UMat(frame(0)), None)[0])

@@ -1,0 +1,71 @@
+// SPDX-License-Identifier: Apache-2.0
+#ifndef OPENCV_XFLOW_FLOW_STREAM_HPP
+#define OPENCV_XFLOW_FLOW_STREAM_HPP
+
+#include "opencv2/xflow/dense_flow.hpp"
+
+namespace cv {
+namespace xflow {
+
+//! @addtogroup xflow
+//! @{
+
+/** @brief Takes a video's frames and gives its flows in order, working in the background.
+
+Upload, work and download overlap, small frames are batched, and memory is bounded however long the video is.
+Each flow has the bits of DenseFlow::calc, unless the method starts warm. One thread may push while another
+pops. Destroying the stream cancels what is left.
+
+@code
+    Ptr<FlowStream> stream = FlowStream::create(method);
+    while (capture.read(frame))
+    {
+        stream->push(frame);
+        while (stream->pop(flow))
+            use(flow);
+    }
+    stream->finish();
+    while (stream->pop(flow))
+        use(flow);
+@endcode
+*/
+class CV_EXPORTS_W FlowStream
+{
+public:
+    virtual ~FlowStream();
+
+    /** @param method Set it up first, its backend too. The stream runs this object, not a copy.
+    @param gap Each frame is paired with the one this many after it.
+    @param maxPending The most pairs that may be pushed and not yet popped; at least 2.
+    */
+    CV_WRAP static Ptr<FlowStream> create(const Ptr<DenseFlow>& method, int gap = 1, int maxPending = 256);
+
+    /** @brief Copies the next frame, so its buffer may be reused.
+
+    It may wait for earlier pairs to be computed, but never for pop(): it throws if `maxPending` flows have
+    not been taken. It also throws on a bad frame, on one of another size, and after finish(). The stream is
+    then as it was.
+    */
+    CV_WRAP virtual void push(InputArray frame) = 0;
+
+    /** @brief Takes the next flow. If that pair has failed, throws its error instead; later pairs go on.
+
+    A Mat receives the stream's own memory, with no copy, so an earlier flow that shares its old memory is
+    safe. Only a region, a view of the caller's memory or a Mat with its own allocator is written in place.
+    The flow of frames that were pushed as UMats stays on the device until it is taken.
+    @param flow Left alone if there is none.
+    @param wait Whether to wait for a pair that is under way. After finish() it always does.
+    @return false if no flow is ready or, when waiting, none is to come from the frames so far.
+    */
+    CV_WRAP virtual bool pop(OutputArray flow, bool wait = false) = 0;
+
+    //! Says that there are no more frames. From then on pop() is false only at the end.
+    CV_WRAP virtual void finish() = 0;
+};
+
+//! @}
+
+} // namespace xflow
+} // namespace cv
+
+#endif

@@ -1,0 +1,123 @@
+// SPDX-License-Identifier: Apache-2.0
+// An algorithm's working memory on one backend, and the step from the caller's frames to prepared ones.
+//
+// A method is a class template, Engine<CpuBackend> or Engine<OpenCLBackend>, with two steps:
+// - prepare(grey frame, pyramid) does all the work that needs one frame only;
+// - estimate(pyramid, pyramid, ...) finds the motion from one prepared frame to another.
+
+#ifndef OPENCV_XFLOW_DRIVER_WORKSPACE_HPP
+#define OPENCV_XFLOW_DRIVER_WORKSPACE_HPP
+
+#include "frames/grey.hpp"
+
+#include <memory>
+#include <utility>
+
+namespace cv::xflow {
+
+template <typename Image>
+struct Frame
+{
+    Image image, depth = {}; //!< Only scene flow has a depth.
+};
+using FrameArgument = Frame<_InputArray>;
+
+//! Tells a later batch that a frame is prepared already. Video 0 is none.
+struct FrameName
+{
+    uint64 video = 0;
+    int64 number = 0;
+
+    FrameName operator+(int64 frames) const { return {video, number + frames}; }
+    bool isSameAs(const FrameName& other) const
+    {
+        return video != 0 && video == other.video && number == other.number;
+    }
+};
+
+//! All that a method needs of one frame. On the device it may hold a run of frames, one in each layer.
+template <typename Engine>
+struct PreparedFrame
+{
+    typename Engine::Pyramid pyramid;
+    GreyBuffers<typename Engine::Image> buffers;
+    FrameName name; //!< Of the first layer.
+    int layers = 1;
+};
+
+template <typename Target, typename Params, template <typename> class Engine>
+struct Workspace
+{
+    using Image = typename Target::Image;
+    using Prepared = PreparedFrame<Engine<Target>>;
+
+    explicit Workspace(const Params& settings) : params(settings), engine(backend, settings) {}
+
+    Frame<Image> input(const FrameArgument& frame, int index)
+    {
+        return {backend.input(frame.image, pair[index].image), backend.input(frame.depth, pair[index].depth)};
+    }
+
+    //! For a frame whose grey levels do not depend on the other frame of its pair.
+    void prepareAlone(const Frame<Image>& frame, Prepared& result)
+    {
+        prepare(frame, RangeUse::Own, Image(), result);
+    }
+
+    //! Fills `prepared`. A measured range depends on both frames, so the first may need preparing again
+    //! although `isFirstPrepared`.
+    void preparePair(const Frame<Image> (&frames)[2], bool isFirstPrepared)
+    {
+        const int depths[] = {frames[0].image.depth(), frames[1].image.depth()};
+        const bool isMeasured[] = {params.isMeasured(depths[0]), params.isMeasured(depths[1])};
+        for (int i = isFirstPrepared && isMeasured[0] ? 1 : 0; (isMeasured[0] || isMeasured[1]) && i < 2; i++)
+            measureRange(backend, frames[i].image, prepared[i].buffers);
+        for (int i = isFirstPrepared && !isMeasured[0] ? 1 : 0; i < 2; i++)
+        {
+            // Frames of different depths have no scale in common, but show the same scene.
+            const RangeUse use = depths[0] == depths[1]   ? RangeUse::Joined
+                                 : depths[1 - i] == CV_8U ? RangeUse::MatchOther
+                                                          : RangeUse::Own;
+            prepare(frames[i], use, prepared[1 - i].buffers.extremes, prepared[i]);
+        }
+    }
+
+    //! Drops the names of frames that were prepared under other settings.
+    void forgetFramesUnless(uint64 version)
+    {
+        if (std::exchange(settingsVersion, version) == version)
+            return;
+        prepared[0].name = prepared[1].name = {};
+        for (const std::unique_ptr<Prepared>& frame : sharedFrames)
+            frame->name = {};
+    }
+
+    const Params& params;
+    Target backend;
+    Engine<Target> engine;
+    Prepared prepared[2];
+    // Staging for arguments that the backend cannot use in place.
+    Frame<Image> pair[2];
+    Image guess, flow, motion;
+    // Copies that must outlast the caller's.
+    Frame<Image> lastFrame, nextFrame;
+    Image keptGuess, lastFlow;
+    // For a batch that runs pair by pair: the other threads' workspaces, and frames that several pairs use.
+    std::vector<std::unique_ptr<Workspace>> helpers;
+    std::vector<std::unique_ptr<Prepared>> sharedFrames;
+
+private:
+    void prepare(const Frame<Image>& frame, RangeUse use, const Image& otherExtremes, Prepared& result)
+    {
+        result.name = {};
+        const Image grey = toGrey(backend, frame.image, params.rangeFor(frame.image.depth()), use,
+                                  otherExtremes, result.buffers, Params::FIXED_GREY_SCALE);
+        engine.prepare({grey, frame.depth}, result.pyramid);
+    }
+
+    uint64 settingsVersion = 0;
+};
+
+} // namespace cv::xflow
+
+#endif

@@ -1,0 +1,94 @@
+// SPDX-License-Identifier: Apache-2.0
+// FlowStream's three stages. The caller's thread uploads in push(), one thread computes, and one downloads.
+//
+// Pair i goes from frame i to frame i + gap. Counters say how far each stage has come:
+//     popped <= ready <= computed <= pairs()
+// The computing thread takes whatever has been pushed, so batches grow only while it is the bottleneck.
+
+#ifndef OPENCV_XFLOW_STREAM_PIPELINE_HPP
+#define OPENCV_XFLOW_STREAM_PIPELINE_HPP
+
+#include "driver/batch.hpp"
+#include "opencv2/core/ocl.hpp"
+#include "opencv2/xflow/dense_flow.hpp"
+#include "stream/courier.hpp"
+
+#include <condition_variable>
+#include <deque>
+#include <mutex>
+#include <thread>
+
+namespace cv::xflow {
+
+class Pipeline
+{
+public:
+    Pipeline(const Ptr<DenseFlow>& flowMethod, int frameGap, int pendingLimit);
+    //! Cancels the work, and waits for the threads.
+    ~Pipeline();
+
+    void push(InputArray frame);
+    bool pop(OutputArray flow, bool waits);
+    void finish();
+    //! Waits until the threads have nothing left to do of what has been pushed so far.
+    void drain();
+
+private:
+    using Lock = std::unique_lock<std::mutex>;
+
+    struct Input
+    {
+        StreamImage image;
+        bool cameFromDevice = false;
+    };
+    struct Result
+    {
+        StreamImage flow;
+        bool isWantedOnHost = true;
+        std::exception_ptr error;
+    };
+
+    int64 pairs() const { return std::max<int64>(pushed - gap, 0); }
+    //! The most pairs in a batch. One batch may be waiting, one computing and one downloading.
+    int batchLength() const;
+    void stop();
+
+    void computeBatches();
+    //! `courier` is null unless the device is in use.
+    void compute(int64 first, const std::vector<Input*>& inputs, std::vector<Result>& outcomes,
+                 Courier* courier);
+    void computePairs(int64 first, const std::vector<Input*>& inputs, Range range,
+                      std::vector<Result>& outcomes);
+    void downloadResults();
+    //! Gives the calling thread a queue of its own in the context of the frames.
+    void joinContext(bool& hasJoined);
+
+    const Ptr<DenseFlow> method;
+    BatchRunner* const runner; //!< Null for a class that a user has derived.
+    const Backend backend;
+    const int gap, maxPending;
+    const uint64 video = newVideoNumber();
+
+    std::mutex pushing, popping; //!< Callers take turns at each end.
+    Courier uploader, collector; //!< For push() and for pop().
+    std::atomic<bool> hasLogged{false};
+
+    std::mutex mutex; //!< For all that follows. The images in the queues belong to the stage that has them.
+    std::condition_variable hasFrames, hasComputed, hasReady;
+    Size size;
+    ocl::OpenCLExecutionContext context;
+    std::deque<Input> frames;   //!< From number `computed` on.
+    std::deque<Result> results; //!< From number `popped` on.
+    std::vector<StreamImage> spareFrames, spareFlows;
+    int64 pushed = 0, computed = 0, ready = 0, popped = 0;
+    bool isFinished = false;
+    std::exception_ptr breakdown; //!< What has stopped a thread, such as a lack of memory for the queues.
+    std::atomic<bool> isCancelled{false};
+
+    StreamImage lastFlow; //!< The computing thread's, for a warm start.
+    std::thread computing, downloading;
+};
+
+} // namespace cv::xflow
+
+#endif
