@@ -28,7 +28,13 @@ void addOnce(std::vector<std::string>& names, const std::string& name)
 
 std::string rounded(double value)
 {
-    return cv::format("%.*f", value >= 100 ? 0 : value >= 10 ? 1 : value >= 1 ? 2 : 3, value);
+    return cv::format("%.*f",
+                      value >= 100   ? 0
+                      : value >= 10  ? 1
+                      : value >= 1   ? 2
+                      : value >= 0.1 ? 3
+                                     : 4,
+                      value);
 }
 
 void report(const std::string& table, const std::string& row, const std::string& column,
