@@ -113,8 +113,9 @@ target_include_directories(opencv_xflow PUBLIC
   "$<BUILD_INTERFACE:${XFLOW_ROOT}/include>" "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
 set_target_properties(opencv_xflow PROPERTIES
   EXPORT_NAME xflow
-  VERSION ${PROJECT_VERSION}
-  SOVERSION 2 # Rises whenever the binary interface changes.
+  # Both rise when the binary interface changes, so that an earlier library can stay installed.
+  VERSION 2.0.0
+  SOVERSION 2
   DEFINE_SYMBOL CVAPI_EXPORTS
   POSITION_INDEPENDENT_CODE ON
   INSTALL_RPATH_USE_LINK_PATH ON

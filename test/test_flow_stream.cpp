@@ -142,6 +142,23 @@ TEST_P(Streams, PopKeepsEarlierFlowsAndWritesRegionsInPlace)
     EXPECT_TRUE(areSameFlows(expected, flows));
 }
 
+TEST_P(Streams, FlowsOfUMatFramesAreKeptToo)
+{
+    const Ptr<DenseFlow> method = create("dis", "ultrafast");
+    const std::vector<Mat> clip = makeClip(7), expected = eachByCalc(*method, clip);
+    const Ptr<FlowStream> stream = FlowStream::create(method);
+    for (const UMat& frame : onDevice(clip))
+        stream->push(frame);
+    std::vector<Mat> onHost;
+    std::vector<UMat> kept;
+    for (Mat flow; onHost.size() < 3 && stream->pop(flow, true);)
+        onHost.push_back(flow);
+    for (UMat flow; stream->pop(flow, true);)
+        kept.push_back(flow);
+    EXPECT_TRUE(areSameFlows({expected.begin(), expected.begin() + 3}, onHost));
+    EXPECT_TRUE(areSameFlows({expected.begin() + 3, expected.end()}, kept));
+}
+
 TEST_P(Streams, ARefusedFrameChangesNothing)
 {
     const Ptr<DenseFlow> method = create();
@@ -248,6 +265,24 @@ TEST(StreamErrors, ReachTheCallerAtTheirPair)
 }
 
 #ifdef HAVE_OPENCL
+
+TEST(StreamOnOpenCL, EachPairOfAMixTakesTheBackendOfCalc)
+{
+    const OpenCLScope on;
+    const Ptr<DenseFlow> method = createDenseFlow("hs");
+    const std::vector<Mat> clip = makeClip(12);
+    const std::vector<UMat> copies = onDevice(clip);
+    const auto frame = [&](size_t i) { return i % 4 == 0 ? _InputArray(copies[i]) : _InputArray(clip[i]); };
+    const Ptr<FlowStream> stream = FlowStream::create(method);
+    for (size_t i = 0; i < clip.size(); i++)
+        stream->push(frame(i));
+    for (size_t i = 1; i < clip.size(); i++)
+    {
+        Mat expected, flow;
+        method->calc(frame(i - 1), frame(i), expected);
+        EXPECT_TRUE(stream->pop(flow, true) && hasSameBits(expected, flow)) << i;
+    }
+}
 
 TEST(StreamErrors, OfOpenCLReachOnlyThePairsThatMeetThem)
 {

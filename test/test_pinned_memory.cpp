@@ -44,7 +44,7 @@ TEST(PinnedMemory, TheOpenCLPoolIsBoundedAndReused)
 {
     const OpenCLScope on;
     const Device device;
-    const Size size(4096, 4096);
+    const Size size(4096, 4000);
     const size_t fit = PINNED_POOL_BYTES / (size.area() * sizeof(float));
     std::vector<Mat> kept;
     for (size_t i = 0; i <= fit; i++)
@@ -53,7 +53,7 @@ TEST(PinnedMemory, TheOpenCLPoolIsBoundedAndReused)
     kept[0].release();
     EXPECT_EQ(first, device.createOnHost(size, CV_32FC1).data);
     // An idle block makes way for one of another size.
-    EXPECT_TRUE(isPinned(device.createOnHost(size / 4, CV_32FC1)));
+    EXPECT_TRUE(isPinned(device.createOnHost(size / 2, CV_32FC1)));
 
     kept.clear();
     int released = 0;

@@ -161,16 +161,26 @@ TEST(Fork, OpenCLResultsInPinnedMemoryAreTheChildsOwn)
     EXPECT_TRUE(hasSameBits(expected, flow));
 }
 
-TEST(Fork, ChildCannotUseItsParentsStreamButMayDestroyIt)
+TEST(Fork, ChildCannotUseItsParentsStreamButMayUseItsMethod)
 {
-    const FlowCase pair = makeFlowCase({64, 48});
-    Ptr<FlowStream> stream = FlowStream::create(createDenseFlow());
-    stream->push(pair.frame0);
+    const FlowCase pair = makeFlowCase({320, 240});
+    const Ptr<DenseFlow> method = createDenseFlow("tvl1");
+    Mat expected, flow;
+    method->calc(pair.frame0, pair.frame1, expected);
+    Ptr<FlowStream> stream = FlowStream::create(method);
+    for (int i = 0; i < 8; i++)
+        stream->push(i % 2 == 0 ? pair.frame0 : pair.frame1);
+    // The stream is now at work on the later pairs.
+    ASSERT_TRUE(stream->pop(flow, true));
     EXPECT_TRUE(succeedsInChild([&] {
         const bool isError = isRefused([&] { stream->push(pair.frame1); }, {"fork()"});
         stream.reset();
-        return isError;
+        method->calc(pair.frame0, pair.frame1, flow);
+        return isError && hasSameBits(expected, flow);
     }));
+    for (int i = 1; i < 7; i++)
+        EXPECT_TRUE(stream->pop(flow, true));
+    EXPECT_TRUE(hasSameBits(expected, flow));
 }
 
 // These are destroyed after the driver's own objects.

@@ -56,9 +56,9 @@ void attach(Image* flows, bool areGuesses, std::vector<Batch::Pair>& pairs)
 
 bool Batch::hasUMat() const
 {
-    return std::any_of(frames.begin(), frames.end(),
-                       [](const Input& frame) { return frame.image.isUMat(); }) ||
-           std::any_of(pairs.begin(), pairs.end(), [](const Pair& pair) { return pair.flow.isUMat(); });
+    return std::any_of(pairs.begin(), pairs.end(), [&](const Pair& pair) {
+        return frames[pair.from].image.isUMat() || frames[pair.to].image.isUMat() || pair.flow.isUMat();
+    });
 }
 
 bool Batch::canShareFrames(const Pair& pair, const ImageParams& params) const
@@ -111,7 +111,7 @@ int BatchArguments::addFrames(InputArrayOfArrays list, const char* name, Headers
         {
             const auto& image = images[i];
             const Size size(image.cols, image.rows);
-            // A frame like the last is as good as that. Checking it would delay a GPU's start.
+            // A frame of the size and type of the one before needs no check, which would delay a GPU's start.
             if (i == 0 || image.dims != 2 || size != batch.frames.back().size ||
                 image.type() != batch.frames.back().type)
                 checkImage(image, format("%s[%d]", name, static_cast<int>(i)).c_str());

@@ -29,7 +29,8 @@ struct Batch
     std::vector<Pair> pairs;
     //! Above 0 for a sequence, whose pair i goes from frame i to frame i + gap.
     int gap = 0;
-    //! Of a sequence's first frame. Its last `gap` frames stay prepared for a batch that goes on from them.
+    //! Identifies a sequence's first frame. Its last `gap` frames stay prepared, for a batch that goes on
+    //! from them.
     FrameName name;
     bool flowsMayBeGuesses = false;
     _InputArray earlierFlow; //!< For a sequence's warm start, if there is one.

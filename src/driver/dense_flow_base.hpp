@@ -132,7 +132,8 @@ private:
         const auto job = [&](auto& work) {
             work.forgetFramesUnless(settingsVersion);
             if constexpr (std::is_same_v<decltype(work.backend), CpuBackend>)
-                runPairByPair(work, batch, threadsForPairs(batch));
+                splitForThreads(batch,
+                                [&](const Batch& part, int threads) { runPairByPair(work, part, threads); });
             else
                 runOnDevice(work, batch, chunkPixels, progress);
         };

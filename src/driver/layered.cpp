@@ -33,7 +33,7 @@ std::vector<Chunk> cutIntoChunks(const Batch& batch, const std::function<int(Siz
 
 int64 chunkPixelsFor(const DeviceLimits& limits)
 {
-    // No preset takes more, and three quarters of the memory are left to others.
+    // No preset's working memory is more than this. Three quarters of the device's memory are left to others.
     constexpr int BYTES_PER_PIXEL = 128;
     return static_cast<int64>(limits.memory / 4 / BYTES_PER_PIXEL);
 }

@@ -30,9 +30,9 @@ public:
     void run(const Chunk& chunk)
     {
         const int count = static_cast<int>(chunk.size());
-        if (isRun(chunk))
+        if (isSequence(chunk))
         {
-            prepareRun(chunk.front().from, count + batch.gap);
+            prepareSequence(chunk.front().from, count + batch.gap);
             auto later = work.prepared[0].pyramid;
             for (ImageStack& level : later.levels)
                 level = level.from(batch.gap);
@@ -51,7 +51,7 @@ public:
 
 private:
     //! Whether one stack of consecutive frames can serve as both the first and the second frames.
-    bool isRun(const Chunk& chunk) const
+    bool isSequence(const Chunk& chunk) const
     {
         const Batch::Pair& first = chunk.front();
         const int count = static_cast<int>(chunk.size());
@@ -60,14 +60,14 @@ private:
                batch.frames[first.from].type == batch.frames[first.to].type;
     }
 
-    //! Leaves `count` frames in the layers of `prepared[0]`. The last chunk may have ended with the first of
-    //! them.
-    void prepareRun(int first, int count)
+    //! Leaves `count` frames in the layers of `prepared[0]`. If the chunk before ended with the first `gap`
+    //! of them, those are moved to the front and not prepared again.
+    void prepareSequence(int first, int count)
     {
-        auto& run = work.prepared[0];
-        const int gap = batch.gap, tail = run.layers - gap;
-        const auto& levels = run.pyramid.levels;
-        const bool continues = tail >= gap && (run.name + tail).isSameAs(batch.name + first) &&
+        auto& held = work.prepared[0];
+        const int gap = batch.gap, tail = held.layers - gap;
+        const auto& levels = held.pyramid.levels;
+        const bool continues = tail >= gap && (held.name + tail).isSameAs(batch.name + first) &&
                                std::all_of(levels.begin(), levels.end(), [&](const ImageStack& level) {
                                    return level.empty() || level.hasRoomFor(count);
                                });
@@ -79,9 +79,9 @@ private:
             device.copyToLayers(copies, levels[i]);
         }
         device.setLayers(Range(continues ? gap : 0, count));
-        work.prepareAlone({stack(0, [&](int layer) { return first + layer; })}, run);
-        run.name = batch.name + first;
-        run.layers = count;
+        work.prepareAlone({stack(0, [&](int layer) { return first + layer; })}, held);
+        held.name = batch.name + first;
+        held.layers = count;
     }
 
     //! Puts frame `frameOf(layer)` in each active layer.

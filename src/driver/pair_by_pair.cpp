@@ -9,18 +9,41 @@
 
 namespace cv::xflow {
 
+namespace {
+
+//! Threads share a larger pair well, and one for each would take much memory.
+constexpr int MAX_PIXELS = 1 << 20;
+
 int threadsForPairs(const Batch& batch)
 {
-    // Threads share a larger pair well, and one for each would take much memory.
-    constexpr int MAX_PIXELS = 1 << 20;
     // About what a thread needs to be of use inside one pair.
     constexpr int PIXELS_PER_THREAD = 1 << 16;
     int pixels = 0;
-    for (const Batch::Input& frame : batch.frames)
-        pixels = std::max(pixels, frame.size.area());
+    for (const Batch::Pair& pair : batch.pairs)
+        pixels = std::max(pixels, batch.frames[pair.from].size.area());
     const int threads = std::min(threadCount(), static_cast<int>(batch.pairs.size()));
     return pixels <= MAX_PIXELS && threads >= std::min(threadCount(), pixels / PIXELS_PER_THREAD) ? threads
                                                                                                   : 1;
+}
+
+} // namespace
+
+void splitForThreads(const Batch& batch, const std::function<void(const Batch&, int)>& run)
+{
+    // A sequence must keep its order, and nearly always has one size.
+    if (batch.gap > 0)
+        return run(batch, threadsForPairs(batch));
+    for (const bool isSmall : {true, false})
+    {
+        Batch part = batch;
+        part.pairs.clear();
+        std::copy_if(batch.pairs.begin(), batch.pairs.end(), std::back_inserter(part.pairs),
+                     [&](const Batch::Pair& pair) {
+                         return (batch.frames[pair.from].size.area() <= MAX_PIXELS) == isSmall;
+                     });
+        if (!part.pairs.empty())
+            run(part, threadsForPairs(part));
+    }
 }
 
 void runThroughHost(const Batch& batch, int pairsInPart, const std::function<void(const Batch&)>& run)

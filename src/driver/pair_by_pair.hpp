@@ -116,8 +116,9 @@ private:
     std::vector<std::unique_ptr<Prepared>> spares;
 };
 
-//! How many threads should each take whole pairs. With 1, all threads share the work on each pair.
-int threadsForPairs(const Batch& batch);
+//! Calls `run(part, threads)` for a batch's small pairs and for its large ones. That many threads should each
+//! take whole pairs. With 1, all threads share the work on each pair.
+void splitForThreads(const Batch& batch, const std::function<void(const Batch&, int)>& run);
 
 //! Calls `run` with parts of a batch that has UMats, as batches of Mats. Only the calling thread may transfer
 //! them.

@@ -22,7 +22,7 @@ struct Frame
 };
 using FrameArgument = Frame<_InputArray>;
 
-//! Tells a later batch that a frame is prepared already. Video 0 is none.
+//! Identifies a frame of a video, so that a later batch can find it prepared already. Video 0 is none.
 struct FrameName
 {
     uint64 video = 0;
@@ -41,7 +41,7 @@ struct PreparedFrame
 {
     typename Engine::Pyramid pyramid;
     GreyBuffers<typename Engine::Image> buffers;
-    FrameName name; //!< Of the first layer.
+    FrameName name; //!< The frame that the first layer holds.
     int layers = 1;
 };
 

@@ -280,8 +280,8 @@ void Device::copyLayers(const ImageStack& stack, const std::vector<LayerCopy>& c
         const Size units(static_cast<int>(rowBytes / unit), rows);
         addArgument(places);
         addBuffer(stack, isToStack ? ACCESS_RW : ACCESS_READ);
-        addArgument(
-            Place{stack.offset, static_cast<unsigned>(stack.step[0]), static_cast<int>(stack.layerStep)});
+        addArgument(Place{stack.offset, static_cast<unsigned>(stack.step[0]), 0});
+        addArgument(static_cast<uint64>(stack.layerStep));
         addArgument(Vec4i(units.width, units.height, unit, isToStack ? 1 : 0));
         constexpr int GROUP = 256, UNITS_PER_ITEM = 4;
         enqueue({Size(divUp(units.area(), GROUP * UNITS_PER_ITEM), 1), Size(GROUP, 1)}, count);

@@ -138,11 +138,11 @@ private:
                 block.isIdle = false;
                 return &block;
             }
-            held += block.isIdle ? 0 : block.bytes;
+            held += block.isIdle ? 0 : block.bytes + PAGE;
         }
-        if (held + bytes > PINNED_POOL_BYTES)
+        if (held + bytes + PAGE > PINNED_POOL_BYTES)
             return nullptr;
-        const std::list<Block> evicted = evictFor(bytes);
+        const std::list<Block> evicted = evictFor(bytes + PAGE);
         const auto block = blocks.insert(blocks.end(), Block{context, queue, bytes});
 
         // The driver may wait for its queue, and other threads need not.
@@ -166,14 +166,14 @@ private:
     std::list<Block> evictFor(size_t bytes)
     {
         for (const Block& block : blocks)
-            bytes += block.bytes;
+            bytes += block.bytes + PAGE;
         std::list<Block> evicted;
         for (auto next = blocks.begin(); next != blocks.end() && bytes > PINNED_POOL_BYTES;)
         {
             const auto block = next++;
             if (!block->isIdle)
                 continue;
-            bytes -= block->bytes;
+            bytes -= block->bytes + PAGE;
             evicted.splice(evicted.end(), blocks, block);
         }
         return evicted;
@@ -212,6 +212,10 @@ private:
     mutable std::mutex mutex;
     std::list<Block> blocks;
 };
+
+// Made at once, so that its handlers of fork() are the last to run before it. Others wait for threads that
+// use it.
+[[maybe_unused]] const Pool& POOL = Pool::instance();
 
 } // namespace
 

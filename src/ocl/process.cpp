@@ -7,7 +7,6 @@
 #include "opencv2/xflow/backend.hpp"
 
 #include <atomic>
-#include <list>
 #include <map>
 #include <mutex>
 
@@ -75,41 +74,6 @@ void afterFork()
     (finishBeforeStaticDestructors(), pthread_atfork(nullptr, nullptr, afterFork));
 #endif
 
-struct Waits
-{
-    std::mutex mutex;
-    std::list<std::pair<std::weak_ptr<void>, std::function<void()>>> all;
-};
-
-Waits& exitWaits()
-{
-    static auto* const waits = new Waits;
-    return *waits;
-}
-
-struct Waiter
-{
-    ~Waiter()
-    {
-#ifndef _WIN32
-        std::unique_lock<std::mutex> lock(exitWaits().mutex);
-        const auto all = exitWaits().all;
-        lock.unlock();
-        for (const auto& [owner, wait] : all)
-        {
-            if (const std::shared_ptr<void> alive = owner.lock())
-                wait();
-        }
-#endif
-    }
-};
-
-//! For the thread that loads the library, which is nearly always the one that ends the process.
-[[maybe_unused]] const bool IS_WAITING = [] {
-    thread_local const Waiter waiter;
-    return true;
-}();
-
 } // namespace
 
 DeviceError::DeviceError(const Exception& details) : Exception(details) {}
@@ -156,14 +120,6 @@ void finishAtExit(const void* owner, const ocl::Queue& queue)
 #endif
     const std::lock_guard<std::mutex> lock(liveQueues().mutex);
     liveQueues().byOwner[owner] = queue;
-}
-
-void waitAtExit(const std::weak_ptr<void>& owner, std::function<void()> wait)
-{
-    static const Waiter waiter;
-    const std::lock_guard<std::mutex> lock(exitWaits().mutex);
-    exitWaits().all.remove_if([](const auto& entry) { return entry.first.expired(); });
-    exitWaits().all.emplace_back(owner, std::move(wait));
 }
 
 void forgetAtExit(const void* owner)

@@ -7,9 +7,6 @@
 
 #include "opencv2/core/ocl.hpp"
 
-#include <functional>
-#include <memory>
-
 namespace cv::xflow {
 
 //! Whether this process was forked from one that had started OpenCL.
@@ -24,10 +21,6 @@ bool isOpenCLGone();
 //! Makes exit() wait for `queue`, in place of the owner's earlier one.
 void finishAtExit(const void* owner, const ocl::Queue& queue);
 void forgetAtExit(const void* owner);
-
-//! Makes exit() call `wait` first, if `owner` is still there, so that no thread is at work during the
-//! teardown.
-void waitAtExit(const std::weak_ptr<void>& owner, std::function<void()> wait);
 
 } // namespace cv::xflow
 

@@ -2,7 +2,7 @@
 // Copies up to COPIES images, each in a buffer of its own, to or from layers of a stack. Each takes one step
 // of the launch's third axis.
 
-// Where an image lies in its buffer, in bytes. For the stack, `layer` is the distance between layers.
+// Where an image lies in its buffer, in bytes.
 typedef struct
 {
     ulong offset;
@@ -28,7 +28,8 @@ typedef struct
         break;
 
 // `work` is the units in a row, the rows, the bytes in a unit, and whether the copy goes to the stack.
-__kernel void copyLayers(EACH_COPY(BUFFER) Places places, __global uchar* stack, Place inStack, int4 work)
+__kernel void copyLayers(EACH_COPY(BUFFER) Places places, __global uchar* stack, Place inStack,
+                         ulong layerStep, int4 work)
 {
     __global uchar* image;
     Place place;
@@ -39,7 +40,7 @@ __kernel void copyLayers(EACH_COPY(BUFFER) Places places, __global uchar* stack,
         return;
     }
     image += place.offset;
-    stack += inStack.offset + (ulong)place.layer * inStack.layer;
+    stack += inStack.offset + place.layer * layerStep;
     for (uint i = get_global_id(0); i < (uint)(work.x * work.y); i += get_global_size(0))
     {
         const size_t y = i / work.x, x = i % work.x * work.z;

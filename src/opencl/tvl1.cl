@@ -225,7 +225,8 @@ INLINE void storeBlock(Pixel block[BLOCK_H][BLOCK_W], int layer, int2 first, int
     }
 }
 
-// Moves on by `job.x` tiles from the start of layer `job.y`, through the layers that have not settled.
+// A job is (tile, layer). Given a tile past the end of its layer, this counts on through the layers that have
+// not settled. It gives layer `layers` if there is no such tile.
 int2 findJob(int2 job, int tileCount, int layers, __local const int* openLayers)
 {
     while (job.y < layers && (!openLayers[job.y] || job.x >= tileCount))

@@ -7,56 +7,129 @@
 #include "ocl/process.hpp"
 #include "stream/pipeline.hpp"
 
+#include <set>
+
 #ifndef _WIN32
-#include <unistd.h>
+#include <pthread.h>
 #endif
 
 namespace cv::xflow {
 namespace {
 
-//! The stream holds this many frames.
+//! A longer gap is refused, as a stream keeps that many frames.
 constexpr int MAX_GAP = 10000;
 
-int processId()
+//! The pipelines whose threads are in this process.
+struct LivePipelines
 {
-#ifdef _WIN32
-    return 0;
-#else
-    return getpid();
-#endif
+    std::mutex mutex;
+    std::set<Pipeline*> all;
+};
+
+LivePipelines& live()
+{
+    // Never destroyed, as a stream may be a static object.
+    static auto* const pipelines = new LivePipelines;
+    return *pipelines;
 }
+
+std::atomic<int> forkDepth{0}; //!< One more in a child than in its parent.
+
+// Windows has no fork(), and stops all other threads before any destructor runs.
+#ifndef _WIN32
+//! No thread may be at work while exit() tears down OpenCV and the driver.
+struct ExitGuard
+{
+    ~ExitGuard()
+    {
+        const std::lock_guard<std::mutex> lock(live().mutex);
+        for (Pipeline* pipeline : live().all)
+            pipeline->park();
+    }
+};
+
+// exit() destroys its thread's objects before any static one. It is nearly always called by the thread that
+// loaded the library. If that thread just ends, the streams go on at their next call.
+[[maybe_unused]] const bool IS_GUARDED = [] {
+    thread_local const ExitGuard guard;
+    return true;
+}();
+
+//! A thread that computed during fork() would leave its method locked for ever in the child.
+void beforeFork()
+{
+    live().mutex.lock();
+    for (Pipeline* pipeline : live().all)
+        pipeline->hold();
+}
+
+void afterForkInParent()
+{
+    for (Pipeline* pipeline : live().all)
+        pipeline->release();
+    live().mutex.unlock();
+}
+
+void afterForkInChild()
+{
+    live().all.clear();
+    forkDepth++;
+    live().mutex.unlock();
+}
+#endif
 
 class FlowStreamImpl final : public FlowStream
 {
 public:
     FlowStreamImpl(const Ptr<DenseFlow>& method, int gap, int maxPending)
-        : pipeline(new Pipeline(method, gap, maxPending), [owner = process](const Pipeline* unused) {
-              // The threads of another process cannot be joined, nor can any end once the driver is gone.
-              if (owner == processId() && !isExitingOpenCL())
-                  delete unused;
-          })
+        : pipeline(std::make_unique<Pipeline>(method, gap, maxPending))
     {
-        waitAtExit(pipeline, [threads = pipeline.get(), owner = process] {
-            if (owner == processId())
-                threads->drain();
-        });
+#ifndef _WIN32
+        static const ExitGuard guard;
+        [[maybe_unused]] static const int IS_WATCHING =
+            pthread_atfork(beforeFork, afterForkInParent, afterForkInChild);
+#endif
+        const std::lock_guard<std::mutex> lock(live().mutex);
+        live().all.insert(pipeline.get());
     }
 
-    void push(InputArray frame) override { own().push(frame); }
-    bool pop(OutputArray flow, bool wait) override { return own().pop(flow, wait); }
-    void finish() override { own().finish(); }
+    ~FlowStreamImpl() override
+    {
+        // The threads of another process cannot be joined, nor can any end once the driver is gone.
+        if (depth != forkDepth || isExitingOpenCL())
+        {
+            [[maybe_unused]] const Pipeline* abandoned = pipeline.release();
+            return;
+        }
+        pipeline->stop();
+        const std::lock_guard<std::mutex> lock(live().mutex);
+        live().all.erase(pipeline.get());
+    }
+
+    void push(InputArray frame) override
+    {
+        own().push(frame);
+    }
+    bool pop(OutputArray flow, bool wait) override
+    {
+        return own().pop(flow, wait);
+    }
+    void finish() override
+    {
+        own().finish();
+    }
 
 private:
     Pipeline& own() const
     {
-        if (process != processId())
+        if (depth != forkDepth)
             CV_Error(Error::StsError,
                      "a FlowStream cannot be used after fork(); create another in the child");
         return *pipeline;
     }
 
-    const int process = processId();
-    const std::shared_ptr<Pipeline> pipeline;
+    const int depth = forkDepth;
+    std::unique_ptr<Pipeline> pipeline;
 };
 
 } // namespace

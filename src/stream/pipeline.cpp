@@ -7,6 +7,7 @@
 #include "backend/transfer.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace cv::xflow {
 namespace {
@@ -29,6 +30,19 @@ bool isWrittenInPlace(OutputArray flow)
         return true;
     const Mat& image = flow.getMatRef();
     return !image.empty() && (image.u == nullptr || image.isSubmatrix());
+}
+
+//! Lets go of memory that the caller may have kept an earlier flow in.
+void unshare(OutputArray flow)
+{
+    if (flow.isUMat() && !flow.fixedSize() && !flow.empty())
+    {
+        const UMat& image = flow.getUMatRef();
+        if (image.u->urefcount > 1 && !image.isSubmatrix() && !image.u->tempUMat())
+            flow.release();
+    }
+    else if (!isWrittenInPlace(flow))
+        flow.release();
 }
 
 } // namespace
@@ -77,6 +91,7 @@ void Pipeline::stop()
     }
     hasFrames.notify_all();
     hasComputed.notify_all();
+    hasReady.notify_all();
     for (std::thread* thread : {&computing, &downloading})
     {
         if (thread->joinable())
@@ -87,6 +102,35 @@ void Pipeline::stop()
 int Pipeline::batchLength() const
 {
     return std::max(std::min(pairsAtOnce(size) / 2, (maxPending - 1) / STAGES), 1);
+}
+
+int Pipeline::nextBatchLength() const
+{
+    // A batch runs on one backend, and a pair's backend must not depend on its neighbours.
+    const auto usesDevice = [&](int pair) {
+        return frames[pair].image.isOnDevice || frames[pair + gap].image.isOnDevice;
+    };
+    const int64 most = std::min<int64>(pairs() - computed, batchLength());
+    int count = 1;
+    while (count < most && usesDevice(count) == usesDevice(0))
+        count++;
+    return count;
+}
+
+void Pipeline::recycle(const StreamImage& flow)
+{
+    if (static_cast<int>(spareFlows.size()) < STAGES * batchLength())
+        spareFlows.push_back(flow);
+}
+
+template <typename Condition>
+void Pipeline::waitForWork(Lock& lock, const Condition& isDone)
+{
+    if (std::exchange(isParked, false))
+        hasFrames.notify_one();
+    waitingCallers++;
+    hasReady.wait(lock, [&] { return breakdown || isDone(); });
+    waitingCallers--;
 }
 
 void Pipeline::push(InputArray frame)
@@ -109,9 +153,7 @@ void Pipeline::push(InputArray frame)
                    maxPending));
     size = frame.size();
     // Staying under maxPending means that a caller who takes what is ready never meets that limit.
-    hasReady.wait(lock, [&] {
-        return breakdown || pairs() - ready < std::min(STAGES * batchLength(), maxPending - 1);
-    });
+    waitForWork(lock, [&] { return pairs() - ready < std::min(STAGES * batchLength(), maxPending - 1); });
     if (breakdown)
         std::rethrow_exception(breakdown);
     Input input = {takeSpare(spareFrames), frame.isUMat()};
@@ -135,8 +177,7 @@ bool Pipeline::pop(OutputArray flow, bool waits)
 {
     const Lock turn(popping);
     Lock lock(mutex);
-    if (waits || isFinished)
-        hasReady.wait(lock, [&] { return breakdown || popped < ready || popped == pairs(); });
+    waitForWork(lock, [&] { return !(waits || isFinished) || popped < ready || popped == pairs(); });
     if (popped == ready && breakdown)
         std::rethrow_exception(breakdown);
     if (popped == ready)
@@ -146,6 +187,8 @@ bool Pipeline::pop(OutputArray flow, bool waits)
     lock.unlock();
 
     // If this fails, the flow is still there to take.
+    if (!next.error)
+        unshare(flow);
     if (!next.error && next.flow.isOnDevice)
         collector.deliver(next.flow.onDevice, flow);
     else if (!next.error && isWrittenInPlace(flow))
@@ -160,7 +203,7 @@ bool Pipeline::pop(OutputArray flow, bool waits)
     if (taken.error)
         std::rethrow_exception(taken.error);
     if (taken.flow.isOnDevice)
-        spareFlows.push_back(taken.flow);
+        recycle(taken.flow);
     return true;
 }
 
@@ -171,10 +214,36 @@ void Pipeline::finish()
     isFinished = true;
 }
 
-void Pipeline::drain()
+void Pipeline::hold()
 {
     Lock lock(mutex);
-    hasReady.wait(lock, [&, count = pairs()] { return breakdown || ready >= count; });
+    holds++;
+    waitUntilIdle(lock);
+}
+
+void Pipeline::release()
+{
+    const Lock lock(mutex);
+    holds--;
+    hasFrames.notify_one();
+}
+
+void Pipeline::park()
+{
+    Lock lock(mutex);
+    isParked = waitingCallers == 0;
+    holds++;
+    waitUntilIdle(lock);
+    holds--;
+    hasFrames.notify_one();
+}
+
+void Pipeline::waitUntilIdle(Lock& lock)
+{
+    // A user's own method may fork or exit.
+    if (isComputing && computingId == std::this_thread::get_id())
+        return;
+    hasReady.wait(lock, [&] { return breakdown || (!isComputing && (ready == computed || isCancelled)); });
 }
 
 void Pipeline::joinContext(bool& hasJoined)
@@ -191,14 +260,15 @@ void Pipeline::computeBatches()
     bool hasJoined = false;
     Courier courier;
     Lock lock(mutex);
+    computingId = std::this_thread::get_id();
     for (;;)
     {
-        hasFrames.wait(lock, [&] { return isCancelled || computed < pairs(); });
+        hasFrames.wait(lock, [&] { return isCancelled || (computed < pairs() && holds == 0 && !isParked); });
         if (isCancelled)
             return;
         joinContext(hasJoined);
         const int64 first = computed;
-        const int count = static_cast<int>(std::min<int64>(pairs() - first, batchLength()));
+        const int count = nextBatchLength();
         std::vector<Input*> inputs(count + gap);
         for (size_t i = 0; i < inputs.size(); i++)
             inputs[i] = &frames[i];
@@ -210,6 +280,7 @@ void Pipeline::computeBatches()
             outcomes[i].flow.isOnDevice = second.image.isOnDevice;
             outcomes[i].isWantedOnHost = !second.cameFromDevice;
         }
+        isComputing = true;
         lock.unlock();
 
         compute(first, inputs, outcomes, hasJoined ? &courier : nullptr);
@@ -222,7 +293,10 @@ void Pipeline::computeBatches()
             frames.pop_front();
             computed++;
         }
+        isComputing = false;
         hasComputed.notify_one();
+        if (isCancelled)
+            hasReady.notify_all();
     }
 }
 
@@ -304,7 +378,7 @@ void Pipeline::downloadResults()
                 next.error = std::current_exception();
             }
             lock.lock();
-            spareFlows.push_back(std::exchange(next.flow, downloaded));
+            recycle(std::exchange(next.flow, downloaded));
         }
         ready++;
         hasReady.notify_all();

@@ -24,14 +24,19 @@ class Pipeline
 {
 public:
     Pipeline(const Ptr<DenseFlow>& flowMethod, int frameGap, int pendingLimit);
-    //! Cancels the work, and waits for the threads.
     ~Pipeline();
 
     void push(InputArray frame);
     bool pop(OutputArray flow, bool waits);
     void finish();
-    //! Waits until the threads have nothing left to do of what has been pushed so far.
-    void drain();
+    //! Cancels the work, and waits for the threads to end.
+    void stop();
+
+    //! Waits for the batch under way, and starts no other until release().
+    void hold();
+    void release();
+    //! hold(), but only until a caller next pushes, pops or waits.
+    void park();
 
 private:
     using Lock = std::unique_lock<std::mutex>;
@@ -51,7 +56,12 @@ private:
     int64 pairs() const { return std::max<int64>(pushed - gap, 0); }
     //! The most pairs in a batch. One batch may be waiting, one computing and one downloading.
     int batchLength() const;
-    void stop();
+    //! The pairs from `computed` on that can form a batch.
+    int nextBatchLength() const;
+    void waitUntilIdle(Lock& lock);
+    template <typename Condition>
+    void waitForWork(Lock& lock, const Condition& isDone);
+    void recycle(const StreamImage& flow);
 
     void computeBatches();
     //! `courier` is null unless the device is in use.
@@ -81,7 +91,9 @@ private:
     std::deque<Result> results; //!< From number `popped` on.
     std::vector<StreamImage> spareFrames, spareFlows;
     int64 pushed = 0, computed = 0, ready = 0, popped = 0;
-    bool isFinished = false;
+    int holds = 0, waitingCallers = 0;
+    bool isFinished = false, isParked = false, isComputing = false;
+    std::thread::id computingId;
     std::exception_ptr breakdown; //!< What has stopped a thread, such as a lack of memory for the queues.
     std::atomic<bool> isCancelled{false};
 

@@ -50,9 +50,9 @@ public:
 
     /** @brief Takes the next flow. If that pair has failed, throws its error instead; later pairs go on.
 
-    A Mat receives the stream's own memory, with no copy, so an earlier flow that shares its old memory is
-    safe. Only a region, a view of the caller's memory or a Mat with its own allocator is written in place.
-    The flow of frames that were pushed as UMats stays on the device until it is taken.
+    An earlier flow that shares the memory of @p flow is not overwritten. Only a region, a view of the
+    caller's memory or a Mat with its own allocator is written in place. The flow of frames that were pushed
+    as UMats stays on the device until it is taken.
     @param flow Left alone if there is none.
     @param wait Whether to wait for a pair that is under way. After finish() it always does.
     @return false if no flow is ready or, when waiting, none is to come from the frames so far.
