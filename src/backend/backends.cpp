@@ -18,9 +18,11 @@ constexpr int COPY_GRAIN = 1 << 17;
 Mat pinnedIfFaster(const Device& device, const Mat& pixels)
 {
     constexpr int MIN_THREADS = 4;
+    // Below this, waking the threads can take longer than the copy.
+    constexpr size_t MIN_BYTES = size_t(3) << 19;
     const int grain = rowsFor(COPY_GRAIN, static_cast<int>(pixels.cols * pixels.elemSize()));
-    if (!device.limits().isGpu || std::min(threadCount(), pixels.rows / grain) < MIN_THREADS ||
-        isPinned(pixels))
+    if (!device.limits().isGpu || device.overlapsOtherThreads || threadCount() < MIN_THREADS ||
+        pixels.total() * pixels.elemSize() < MIN_BYTES || isPinned(pixels))
         return pixels;
     Mat copy = device.createOnHost(pixels.size(), pixels.type());
     if (!isPinned(copy))

@@ -176,8 +176,13 @@ public:
         enqueue(grid, grid.repeatsForLayers ? activeLayers.size() : 1);
     }
 
+    //! Whether other threads are to launch kernels during this one's transfers, even if those then take
+    //! longer.
+    bool overlapsOtherThreads = false;
+
 private:
     int findFit(int count, const char* kernel, const std::function<std::pair<Program, Size>(int)>& tiling);
+    bool transfersInOneCall(const Mat& image) const;
     void waitFor(const std::function<void()>& startTransfers);
     void enqueueUpload(const Mat& source, const UMat& destination, bool blocks);
     void enqueueDownload(const UMat& source, const Mat& destination, bool blocks);

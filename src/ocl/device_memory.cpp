@@ -64,15 +64,6 @@ size_t startOf(const UMat& image, int row)
     return image.offset + row * image.step[0];
 }
 
-/** Whether to wait for a transfer inside its own call, which is quicker for a small one.
-
-That keeps every other thread out of NVIDIA's driver until it ends, and clFinish does not.
-*/
-bool isBrief(const Mat& image)
-{
-    return image.total() * image.elemSize() < MIN_PINNED_BYTES;
-}
-
 //! The images that one launch of layers.cl takes. Its arguments must fit in 1024 bytes.
 constexpr int COPIES_PER_LAUNCH = 32;
 
@@ -144,6 +135,13 @@ Mat Device::createOnHost(Size size, int type) const
     return createPinned(state->context, state->queue, size, type);
 }
 
+// A blocking call is the quickest for a small image and for ordinary memory. But it keeps every other thread
+// out of NVIDIA's driver until it ends, which clFinish does not.
+bool Device::transfersInOneCall(const Mat& image) const
+{
+    return image.total() * image.elemSize() < MIN_PINNED_BYTES || !(overlapsOtherThreads || isPinned(image));
+}
+
 void Device::waitFor(const std::function<void()>& startTransfers)
 {
     try
@@ -162,7 +160,7 @@ void Device::waitFor(const std::function<void()>& startTransfers)
 void Device::upload(const Mat& source, const UMat& destination)
 {
     const StageTimer timer("upload", source.size());
-    if (isBrief(source))
+    if (transfersInOneCall(source))
         enqueueUpload(source, destination, true);
     else
         waitFor([&] { enqueueUpload(source, destination, false); });
@@ -190,7 +188,7 @@ void Device::download(const UMat& source, const Mat& destination)
 {
     refuseInheritedOpenCL();
     const StageTimer timer("download", source.size());
-    if (isBrief(destination))
+    if (transfersInOneCall(destination))
         enqueueDownload(source, destination, true);
     else
         waitFor([&] { enqueueDownload(source, destination, false); });

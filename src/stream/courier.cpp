@@ -14,6 +14,7 @@ OpenCLBackend& Courier::backend()
         current->device.followQueue();
     else
         current = std::make_unique<OpenCLBackend>();
+    current->device.overlapsOtherThreads = true;
     return *current;
 }
 
