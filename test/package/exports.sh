@@ -7,7 +7,7 @@ source "$(dirname "$0")/helpers.bash"
 library=${1:?give the path to libopencv_xflow.so}
 headers=("$root"/include/opencv2/xflow/*.hpp)
 
-# An algorithm's methods, but for create(), are virtual or inline, and so need no symbol.
+# An algorithm's methods, but for create(), are pure virtual or inline, and so need no symbol. END lists the rest.
 declared_functions() {
     awk '/^class CV_EXPORTS/ { class = $3 }
         /^CV_EXPORTS/ { sub(/\(.*/, ""); print "cv::xflow::" $NF }
@@ -16,6 +16,9 @@ declared_functions() {
             split("PendingFile ~PendingFile write commit fail", members)
             for (i in members) print "cv::xflow::PendingFile::" members[i]
             print "cv::xflow::DeviceError::DeviceError"
+            print "cv::xflow::FlowStream::~FlowStream"
+            print "cv::xflow::DenseFlow::calcBatch"
+            print "cv::xflow::DenseFlow::calcSequence"
         }' "${headers[@]}" | sort -u
 }
 
