@@ -145,7 +145,7 @@ void Device::addArgument(const ImageArgument& argument)
 {
     const UMat& image = argument.image;
     addBuffer(image, argument.access);
-    Shape shape = {};
+    Vec8i shape;
     if (!image.empty())
     {
         const size_t unit = unitOf(image);

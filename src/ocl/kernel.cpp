@@ -46,7 +46,7 @@ ocl::Program build(ocl::Context& context, const DeviceLimits& limits, const Prog
 {
     const KernelFile& file = program.file;
     const ocl::internal::ProgramEntry& entry = findEntry(file.name);
-    std::string code = Shape::kernelText();
+    std::string code;
     for (const char* declaration : file.structs)
         code.append(declaration).append("\n");
     code.append(ocl::xflow::common_oclsrc.programCode).append(entry.programCode);

@@ -36,9 +36,6 @@ struct BuildOptions
         static const char* kernelText() { return "typedef struct {" #__VA_ARGS__ ";} " #Name ";"; }          \
     }
 
-//! Where an image and its layers lie in their buffer. Every program has it.
-XFLOW_KERNEL_STRUCT(Shape, int cols, rows, step, offset, layerStep);
-
 //! A file of src/opencl, and what it shares with the host. common.cl is put in front of it.
 struct KernelFile
 {
