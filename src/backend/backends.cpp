@@ -210,8 +210,12 @@ void OpenCLBackend::endCall()
 
 bool takesAnyMemory(OutputArray array)
 {
-    return array.isMat() && !array.fixedSize() && array.getMatRef().allocator == nullptr &&
-           Mat::getDefaultAllocator() == Mat::getStdAllocator();
+    const MatAllocator* standard = Mat::getStdAllocator();
+    if (!array.isMat() || array.fixedSize() || Mat::getDefaultAllocator() != standard)
+        return false;
+    // Newer versions of OpenCV record the standard allocator in a Mat that it has filled.
+    const MatAllocator* own = array.getMatRef().allocator;
+    return own == nullptr || own == standard;
 }
 
 void checkOutput(OutputArray array, const char* name, Size size, int type)
