@@ -95,14 +95,15 @@ TEST(Grey, EverySimdWidthMeasuresTheDefinedRange)
     RNG rng(3);
     for (const int type : {CV_16UC1, CV_16SC1, CV_32FC1, CV_16UC3, CV_8UC1})
     {
-        for (const Size size : {Size(3, 3), Size(47, 11), Size(96, 30), Size(200, 151)})
+        for (const Size size : {Size(3, 3), Size(47, 11), Size(96, 30), Size(200, 151), Size(33, 9)})
         {
             // The samples widen the range of noise, but not that of a smooth frame.
             Mat noise = randomImage(size, type, -30000, 60000, rng), smooth;
             cv::resize(noise(Rect(0, 0, 3, 3)), smooth, size);
             smooth.row(1).col(1) = Scalar::all(type == CV_32FC1 ? -INFINITY : 0);
+            const Mat finite = noise.clone();
             noise.row(2).col(2) = Scalar::all(type == CV_32FC1 ? NAN : 7);
-            for (const Mat& frame : {asRegion(noise), smooth})
+            for (const Mat& frame : {asRegion(noise), noise, finite, smooth})
                 forEachCpuRig([&](CpuRig& rig) {
                     EXPECT_EQ(plainExtremes(frame), measureExtremes(rig.isa, frame))
                         << typeToString(type) << size;

@@ -1,15 +1,18 @@
 // SPDX-License-Identifier: Apache-2.0
-// The common case of a deep frame: one channel of CV_16U, CV_16S or CV_32F, and every value finite. Both
+// The common case of a deep frame: one channel of CV_16U, CV_16S or CV_32F, and every value finite. These
 // functions return false for a row that is too short or has a missing pixel, and scalar code then deals with
 // it.
 #include "cpu/simd.hpp"
 #include "frames/grey_map.hpp"
+#include "frames/range_samples.hpp"
 
 namespace cv::xflow {
 CV_CPU_OPTIMIZATION_NAMESPACE_BEGIN
 
 //! The four extremes of range.hpp, over the whole 3x3 blocks of an image of three rows.
 bool measureBlocks(const Mat& rows, float* extremes);
+//! The lowest and the highest of `count` samples, from number `first` on.
+bool measureSamples(const Mat& frame, unsigned first, int count, float* extremes);
 bool mapRow(const Mat& frame, int y, const GreyMap& map, uchar* grey);
 
 #ifndef CV_CPU_OPTIMIZATION_DECLARATIONS_ONLY
@@ -76,6 +79,56 @@ bool measureBlocksOf(Plane<const T> rows, float* extremes)
     return areFinite(exponents);
 }
 
+//! The pixel that lies `share` / 2^32 of the way along a side.
+v_uint32 positionAlong(const v_uint32& share, int length)
+{
+    const v_uint32 side = vx_setall_u32(length);
+    return v_shr<16>(v_shr<16>(share) * side + v_shr<16>((share & vx_setall_u32(0xffff)) * side));
+}
+
+v_float32 gatherAsFloats(const float* pixels, const v_int32& index, int /*last*/)
+{
+    return v_lut(pixels, index);
+}
+
+//! Processors gather 32 bits at a time, so this takes two pixels and keeps one. The last may have no partner.
+template <typename T>
+v_float32 gatherAsFloats(const T* pixels, const v_int32& index, int last)
+{
+    const v_int32 both =
+        v_lut(reinterpret_cast<const int*>(pixels), v_min(v_shr<1>(index), vx_setall_s32((last - 1) / 2)));
+    const v_int32 isEven = (index & vx_setall_s32(1)) == vx_setzero_s32();
+    const v_int32 kept =
+        v_shr<16>(v_select(isEven, v_shl<16>(both), both)) & vx_setall_s32(std::is_signed_v<T> ? -1 : 0xffff);
+    return v_cvt_f32(v_select(index == vx_setall_s32(last), vx_setall_s32(pixels[last]), kept));
+}
+
+template <typename T>
+bool measureSamplesOf(const Mat& frame, unsigned first, int count, float* extremes)
+{
+    const size_t stride = frame.step[0] / sizeof(T), last = (frame.rows - 1) * stride + frame.cols - 1;
+    if (!CV_SIMD || count < LANES || last > INT_MAX || reinterpret_cast<size_t>(frame.data) % 4 != 0)
+        return false;
+    const v_uint32 lanes = v_reinterpret_as_u32(v_round(laneIndices()));
+    v_float32 low = splat(FLT_MAX), high = splat(-FLT_MAX);
+    v_int32 exponents = vx_setzero_s32();
+    for (int next = 0; next < count; next += LANES)
+    {
+        const v_uint32 number = lanes + vx_setall_u32(first + (next + LANES <= count ? next : count - LANES));
+        const v_uint32 x = positionAlong(number * vx_setall_u32(SAMPLE_STEP_ACROSS), frame.cols),
+                       y = positionAlong(number * vx_setall_u32(SAMPLE_STEP_DOWN), frame.rows);
+        const v_int32 index = v_reinterpret_as_s32(y * vx_setall_u32(static_cast<unsigned>(stride)) + x);
+        const v_float32 value = gatherAsFloats(frame.ptr<T>(), index, static_cast<int>(last));
+        if constexpr (std::is_same_v<T, float>)
+            exponents = v_max(exponents, exponentOf(value));
+        low = v_min(low, value);
+        high = v_max(high, value);
+    }
+    extremes[0] = v_reduce_min(low);
+    extremes[1] = v_reduce_max(high);
+    return areFinite(exponents);
+}
+
 v_float32 loadAsFloats(const float* values)
 {
     return vx_load(values);
@@ -116,6 +169,13 @@ bool measureBlocks(const Mat& rows, float* extremes)
     return rows.depth() == CV_16U   ? measureBlocksOf(Plane<const ushort>(rows), extremes)
            : rows.depth() == CV_16S ? measureBlocksOf(Plane<const short>(rows), extremes)
                                     : measureBlocksOf(Plane<const float>(rows), extremes);
+}
+
+bool measureSamples(const Mat& frame, unsigned first, int count, float* extremes)
+{
+    return frame.depth() == CV_16U   ? measureSamplesOf<ushort>(frame, first, count, extremes)
+           : frame.depth() == CV_16S ? measureSamplesOf<short>(frame, first, count, extremes)
+                                     : measureSamplesOf<float>(frame, first, count, extremes);
 }
 
 bool mapRow(const Mat& frame, int y, const GreyMap& map, uchar* grey)

@@ -56,7 +56,10 @@ float fillMissing(const Mat& frame, Point at, const GreyMap& map)
 
 Program greyProgram(const ImageStack& frame)
 {
-    static const KernelFile file = {"grey", BuildOptions().define("REDUCTION_GROUP", RANGE_SAMPLE_SETS)};
+    static const KernelFile file = {"grey", BuildOptions()
+                                                .define("REDUCTION_GROUP", RANGE_SAMPLE_SETS)
+                                                .define("STEP_ACROSS", static_cast<int>(SAMPLE_STEP_ACROSS))
+                                                .define("STEP_DOWN", static_cast<int>(SAMPLE_STEP_DOWN))};
     return {
         file,
         BuildOptions().define("CHANNEL", channelType(frame.depth())).define("CHANNELS", frame.channels())};

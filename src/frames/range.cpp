@@ -105,37 +105,31 @@ Vec4f measureBlockRows(Isa isa, const Mat& frame, Range blockRows)
 
 //! The lowest and the highest finite value in a set of samples.
 template <typename T>
-Vec2f measureSet(const Mat& frame, unsigned set)
+Vec2f measureSet(Isa isa, const Mat& frame, unsigned set)
 {
-    // Steps of two irrational shares of the sides cover the frame evenly.
-    constexpr unsigned ACROSS = 0xC13FA9A9U, DOWN = 0x91E10DA5U;
-    const unsigned setSize = rangeSampleSize(frame.size());
-    const Plane<const T> pixels(frame);
-    const auto extremesOf = [&](auto low, auto high, const auto& valueAt) {
-        unsigned x = set * setSize * ACROSS, y = set * setSize * DOWN;
-        for (unsigned i = 0; i < setSize; i++, x += ACROSS, y += DOWN)
-        {
-            const auto value = valueAt(pixels[static_cast<int>(uint64(y) * pixels.rows >> 32)],
-                                       uint64(x) * pixels.cols >> 32);
-            if (!std::is_integral_v<T> && !std::isfinite(value))
-                continue;
-            low = std::min(low, value);
-            high = std::max(high, value);
-        }
-        return Vec2f(static_cast<float>(low), static_cast<float>(high));
-    };
+    const unsigned setSize = rangeSampleSize(frame.size()), first = set * setSize;
     const int channels = frame.channels();
-    if (channels > 1)
-        return extremesOf(INF, -INF,
-                          [&](const T* row, size_t x) { return lumaOfColour(row + x * channels); });
-    if constexpr (std::is_integral_v<T>)
-        return extremesOf(INT_MAX, INT_MIN, [](const T* row, size_t x) { return static_cast<int>(row[x]); });
-    else
-        return extremesOf(INF, -INF, [](const T* row, size_t x) { return row[x]; });
+    Vec2f extremes;
+    if (channels == 1 && sizeof(T) > 1 &&
+        XFLOW_SIMD(isa, measureSamples)(frame, first, setSize, extremes.val))
+        return extremes;
+
+    extremes = {INF, -INF};
+    const Plane<const T> pixels(frame);
+    for (unsigned sample = first; sample < first + setSize; sample++)
+    {
+        const unsigned across = sample * SAMPLE_STEP_ACROSS, down = sample * SAMPLE_STEP_DOWN;
+        const T* pixel = pixels[static_cast<int>(uint64(down) * pixels.rows >> 32)] +
+                         (uint64(across) * pixels.cols >> 32) * channels;
+        const float value = channels == 1 ? *pixel : lumaOfColour(pixel);
+        if (std::isfinite(value))
+            extremes = {std::min(extremes[0], value), std::max(extremes[1], value)};
+    }
+    return extremes;
 }
 
 //! Widens the extremes of the blocks by those of the median set of samples.
-Vec4f joinSamples(const Mat& frame, const Vec4f& ofBlocks)
+Vec4f joinSamples(Isa isa, const Mat& frame, const Vec4f& ofBlocks)
 {
     constexpr int MEDIAN = RANGE_SAMPLE_SETS / 2, SETS_PER_TASK = 16;
     const int depth = frame.depth();
@@ -158,7 +152,7 @@ Vec4f joinSamples(const Mat& frame, const Vec4f& ofBlocks)
         parallelStripes(sets.size(), SETS_PER_TASK, [&](Range part) {
             for (int set = sets.start + part.start; set < sets.start + part.end; set++)
             {
-                const Vec2f found = measure(frame, set);
+                const Vec2f found = measure(isa, frame, set);
                 lows[set] = found[0];
                 highs[set] = found[1];
             }
@@ -194,7 +188,7 @@ Vec4f measureExtremes(Isa isa, const Mat& frame)
         const std::lock_guard<std::mutex> lock(mutex);
         extremes = joinExtremes(extremes, found);
     });
-    return joinSamples(frame, extremes);
+    return joinSamples(isa, frame, extremes);
 }
 
 bool mapFiniteRow(Isa isa, const Mat& frame, int y, const GreyMap& map, uchar* grey)

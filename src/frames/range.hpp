@@ -9,10 +9,9 @@
 
 #include "cpu/threads.hpp"
 #include "frames/grey_map.hpp"
+#include "frames/range_samples.hpp"
 
 namespace cv::xflow {
-
-constexpr int RANGE_SAMPLE_SETS = 256;
 
 //! The pixels in a set: few enough that most sets miss any one pixel.
 inline int rangeSampleSize(Size frame)

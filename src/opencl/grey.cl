@@ -75,8 +75,8 @@ __kernel GROUP(REDUCTION_GROUP, 1) void measureParts(IMAGE(const CHANNEL, frame)
     for (int i = get_local_id(0); i < setSize; i += REDUCTION_GROUP)
     {
         const uint sample = get_group_id(0) * setSize + i;
-        const float luma = lumaAt(PASS(frame), mul_hi(sample * 0xC13FA9A9U, (uint)COLS(frame)),
-                                  mul_hi(sample * 0x91E10DA5U, (uint)ROWS(frame)));
+        const float luma = lumaAt(PASS(frame), mul_hi(sample * (uint)(STEP_ACROSS), (uint)COLS(frame)),
+                                  mul_hi(sample * (uint)(STEP_DOWN), (uint)ROWS(frame)));
         if (isfinite(luma))
             ofSamples = join(ofSamples, (float4)(luma));
     }
