@@ -173,6 +173,17 @@ void Pipeline::push(InputArray frame)
     hasFrames.notify_one();
 }
 
+void Pipeline::handOver(const StreamImage& result, OutputArray flow)
+{
+    unshare(flow);
+    if (result.isOnDevice)
+        collector.deliver(result.onDevice, flow);
+    else if (isWrittenInPlace(flow))
+        storePixels(result.onHost, flow);
+    else
+        flow.getMatRef() = result.onHost;
+}
+
 bool Pipeline::pop(OutputArray flow, bool waits)
 {
     const Lock turn(popping);
@@ -188,13 +199,7 @@ bool Pipeline::pop(OutputArray flow, bool waits)
 
     // If this fails, the flow is still there to take.
     if (!next.error)
-        unshare(flow);
-    if (!next.error && next.flow.isOnDevice)
-        collector.deliver(next.flow.onDevice, flow);
-    else if (!next.error && isWrittenInPlace(flow))
-        storePixels(next.flow.onHost, flow);
-    else if (!next.error)
-        flow.getMatRef() = next.flow.onHost;
+        handOver(next.flow, flow);
 
     lock.lock();
     const Result taken = std::move(next);

@@ -62,6 +62,7 @@ private:
     template <typename Condition>
     void waitForWork(Lock& lock, const Condition& isDone);
     void recycle(const StreamImage& flow);
+    void handOver(const StreamImage& result, OutputArray flow);
 
     void computeBatches();
     //! `courier` is null unless the device is in use.
