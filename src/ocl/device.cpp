@@ -145,7 +145,8 @@ void Device::addArgument(const ImageArgument& argument)
 {
     const UMat& image = argument.image;
     addBuffer(image, argument.access);
-    Vec8i shape;
+    Vec4i shape;
+    int layerStep = 0;
     if (!image.empty())
     {
         const size_t unit = unitOf(image);
@@ -153,10 +154,11 @@ void Device::addArgument(const ImageArgument& argument)
             throwDeviceError(Error::StsOutOfRange, "an image has more values than a kernel can index");
         const auto inUnits = [&](size_t bytes) { return static_cast<int>(bytes / unit); };
         shape = {image.cols, image.rows, inUnits(image.step[0]),
-                 inUnits(image.offset + activeLayers.start * argument.layerStep),
-                 inUnits(argument.layerStep)};
+                 inUnits(image.offset + activeLayers.start * argument.layerStep)};
+        layerStep = inUnits(argument.layerStep);
     }
-    addBytes(&shape, sizeof(shape));
+    addArgument(shape);
+    addArgument(layerStep);
 }
 
 void Device::enqueue(const Grid& grid, int depth)
