@@ -131,14 +131,12 @@ void Device::select(const Program& program, const char* name)
 
 void Device::addBytes(const void* value, size_t size)
 {
-    checkStatus(clSetKernelArg(state->kernel->handle.get(), state->argumentCount++, size, value),
-                "set an argument of ", state->kernel->name);
+    state->kernel->setValue(state->argumentCount++, value, size);
 }
 
 void Device::addBuffer(const UMat& image, AccessFlag access)
 {
-    cl_mem buffer = image.empty() ? nullptr : bufferOf(image, access);
-    addBytes(&buffer, sizeof(cl_mem));
+    state->kernel->setBuffer(state->argumentCount++, image.empty() ? nullptr : bufferOf(image, access));
 }
 
 void Device::addArgument(const ImageArgument& argument)
