@@ -131,20 +131,21 @@ void Device::select(const Program& program, const char* name)
 
 void Device::addBytes(const void* value, size_t size)
 {
-    state->kernel->setValue(state->argumentCount++, value, size);
+    checkStatus(clSetKernelArg(state->kernel->handle.get(), state->argumentCount++, size, value),
+                "set an argument of ", state->kernel->name);
 }
 
 void Device::addBuffer(const UMat& image, AccessFlag access)
 {
-    state->kernel->setBuffer(state->argumentCount++, image.empty() ? nullptr : bufferOf(image, access));
+    cl_mem buffer = image.empty() ? nullptr : bufferOf(image, access);
+    addBytes(&buffer, sizeof(cl_mem));
 }
 
 void Device::addArgument(const ImageArgument& argument)
 {
     const UMat& image = argument.image;
     addBuffer(image, argument.access);
-    Vec4i shape;
-    int layerStep = 0;
+    Vec8i shape;
     if (!image.empty())
     {
         const size_t unit = unitOf(image);
@@ -152,11 +153,11 @@ void Device::addArgument(const ImageArgument& argument)
             throwDeviceError(Error::StsOutOfRange, "an image has more values than a kernel can index");
         const auto inUnits = [&](size_t bytes) { return static_cast<int>(bytes / unit); };
         shape = {image.cols, image.rows, inUnits(image.step[0]),
-                 inUnits(image.offset + activeLayers.start * argument.layerStep)};
-        layerStep = inUnits(argument.layerStep);
+                 inUnits(image.offset + activeLayers.start * argument.layerStep),
+                 inUnits(argument.layerStep)};
     }
-    addArgument(shape);
-    addArgument(layerStep);
+    // As Shape in common.cl.
+    addBytes(&shape, deviceLimits.isGpu ? 5 * sizeof(int) : sizeof(shape));
 }
 
 void Device::enqueue(const Grid& grid, int depth)
@@ -173,9 +174,9 @@ void Device::enqueue(const Grid& grid, int depth)
                              static_cast<size_t>(grid.groupSize.height) * grid.groups.height,
                              static_cast<size_t>(depth)};
     const auto enqueueOn = [&](cl_command_queue queue, cl_event* event) {
-        checkStatus(
-            clEnqueueNDRangeKernel(queue, kernel.handle.get(), 3, nullptr, global, local, 0, nullptr, event),
-            "launch ", kernel.name);
+        checkStatus(clEnqueueNDRangeKernel(queue, kernel.handle.get(), depth > 1 ? 3 : 2, nullptr, global,
+                                           local, 0, nullptr, event),
+                    "launch ", kernel.name);
     };
     if (!isProfiling())
     {

@@ -19,7 +19,7 @@ struct Device::State
     std::unordered_set<std::string> misfits; //!< Tilings that have been found not to fit.
 
     // The launch being put together.
-    Kernel* kernel = nullptr;
+    const Kernel* kernel = nullptr;
     cl_uint argumentCount = 0;
 
     cl_command_queue handle() const { return static_cast<cl_command_queue>(queue.ptr()); }

@@ -125,24 +125,6 @@ Kernel::Kernel(ocl::Context& context, const DeviceLimits& limits, const Program&
         maxGroupSize = ofDevice;
 }
 
-void Kernel::setValue(cl_uint index, const void* value, size_t size)
-{
-    const std::string_view bytes(static_cast<const char*>(value), size);
-    if (index >= values.size())
-        values.resize(index + 1);
-    if (values[index] == bytes)
-        return;
-    values[index].clear();
-    checkStatus(clSetKernelArg(handle.get(), index, size, value), "set an argument of ", name);
-    values[index] = bytes;
-}
-
-void Kernel::setBuffer(cl_uint index, cl_mem buffer)
-{
-    checkStatus(clSetKernelArg(handle.get(), index, sizeof(cl_mem), static_cast<const void*>(&buffer)),
-                "set an argument of ", name);
-}
-
 std::string Kernel::obstacleTo(Size group, const DeviceLimits& limits) const
 {
     if (static_cast<size_t>(group.area()) <= maxGroupSize &&

@@ -23,20 +23,12 @@ struct Kernel
     //! Why a work-group of this size cannot run the kernel; empty if it can.
     std::string obstacleTo(Size group, const DeviceLimits& limits) const;
 
-    //! Calls the driver only if the value has changed, as most stay the same from one launch to the next.
-    void setValue(cl_uint index, const void* value, size_t size);
-    //! Always calls the driver, as a new buffer may have the address of one that is gone.
-    void setBuffer(cl_uint index, cl_mem buffer);
-
     const char* name;
     Handle handle;
     size_t maxGroupSize = 0;
     cl_ulong localMemory = 0;
     bool hasFixedGroup = false; //!< It was declared with GROUP().
     bool isTrusted = false;     //!< It has passed the self-check.
-
-private:
-    std::vector<std::string> values; //!< The bytes that each argument was last set to.
 };
 
 } // namespace cv::xflow

@@ -4,16 +4,27 @@
 // Never launched. The launcher compares what the driver allows this kernel with what it allows the others.
 __kernel void doNothing() {}
 
-// An image argument: the buffer, (columns, rows, step, offset) and the distance between layers, counted in
+// A GPU starts a kernel sooner if its arguments are few and small. On a CPU, PoCL 3.1 compiles the DIS search
+// wrongly with this struct.
+#if IS_GPU
+typedef struct
+{
+    int s0, s1, s2, s3, s4;
+} Shape;
+#else
+typedef int8 Shape;
+#endif
+
+// An image argument: the buffer, and (columns, rows, step, offset, distance between layers) counted in
 // `type`. A batch has a layer for each pair, and the launch's third axis says which one this work-item sees.
-#define IMAGE(type, name) __global type *restrict name##Data, int4 name##Shape, int name##LayerStep
-#define PASS(name) name##Data, name##Shape, name##LayerStep
+#define IMAGE(type, name) __global type *restrict name##Data, Shape name##Shape
+#define PASS(name) name##Data, name##Shape
 #define LAYER ((int)get_group_id(2))
 #define COLS(name) name##Shape.s0
 #define ROWS(name) name##Shape.s1
-#define SIZE(name) name##Shape.s01
+#define SIZE(name) ((int2)(COLS(name), ROWS(name)))
 #define ROW_STEP(name) name##Shape.s2
-#define ROW_START(name, row) (name##Shape.s3 + LAYER * name##LayerStep + (row)*ROW_STEP(name))
+#define ROW_START(name, row) (name##Shape.s3 + LAYER * name##Shape.s4 + (row)*ROW_STEP(name))
 #define ROW(name, row) (name##Data + ROW_START(name, row))
 #define AT(name, col, row) name##Data[ROW_START(name, row) + (col)]
 #define CLAMPED(name, col, row) AT(name, clamp(col, 0, COLS(name) - 1), clamp(row, 0, ROWS(name) - 1))
