@@ -66,7 +66,7 @@ __kernel void enlarge(IMAGE(const float2, flow), int level, IMAGE(float2, result
     const float factor = 1 << level;
     const float2 position = (convert_float2(at) + 0.5f) * ldexp(1.f, -level) - 0.5f,
                  share = position - floor(position);
-    const int2 p = convert_int2_rtn(position);
+    const int2 p = convert_int2(floor(position));
     const float2 upper = LERP(CLAMPED(flow, p.x, p.y), CLAMPED(flow, p.x + 1, p.y), share.xx);
     const float2 lower = LERP(CLAMPED(flow, p.x, p.y + 1), CLAMPED(flow, p.x + 1, p.y + 1), share.xx);
     AT(result, at.x, at.y) = factor * LERP(upper, lower, share.yy);

@@ -43,7 +43,7 @@ typedef struct
 
 Taps tapsAt(int2 at, float2 vector, int2 size)
 {
-    const int2 whole = at + convert_int2_rtn(vector);
+    const int2 whole = at + convert_int2(floor(vector));
     Taps taps;
     taps.first = clamp(whole, (int2)(0), size - 1);
     taps.second = min(taps.first + 1, size - 1);

@@ -13,7 +13,7 @@ float2 haar(IMAGE(const uint, sums), float2 point, float2 offset, float reach)
 {
     const int side = max(convert_int_rte(reach), 1);
     // The whole part is added last, so that precision does not fall with the distance from the origin.
-    const int2 corner = convert_int2_rtn(offset + (point - floor(point))) + convert_int2_rtn(point) + 1;
+    const int2 corner = convert_int2(floor(offset + (point - floor(point)))) + convert_int2(floor(point)) + 1;
     if (min(corner.x, corner.y) < side || corner.x >= COLS(sums) - side || corner.y >= ROWS(sums) - side)
         return 0;
 #define SUM(i, j) AT(sums, corner.x + i * side, corner.y + j * side)
