@@ -17,10 +17,16 @@ CAMERA = np.array([[100, 0, 63.5], [0, 100, 47.5], [0, 0, 1]])
 DEPTH = np.full(SHAPE, 2000, np.uint16)
 MOTION = (SHIFT[0] * 2 / 100, SHIFT[1] * 2 / 100, 0)
 
+# What OpenCV's generator cannot wrap, or Python has no use for.
+CPP_ONLY_HEADERS = {"cuda_sharing.hpp", "devices.hpp", "pending_file.hpp", "settings.hpp"}
+CPP_ONLY = {"DenseFlowMethod", "listDenseFlowMethods", "DeviceCheck", "checkDevice", "DeviceError"}
+
 
 def public_names():
     """Yields the class, or None, and the name of all that the headers declare, marked for wrapping or not."""
     for header in (ROOT / "include/opencv2/xflow").glob("*.hpp"):
+        if header.name in CPP_ONLY_HEADERS:
+            continue
         owner = None
         for line in re.sub(r"/\*.*?\*/|//[^\n]*", "", header.read_text(), flags=re.S).splitlines():
             if found := re.match(r"(?:class|struct) (?:CV_\w+ )?(\w+)", line):
@@ -37,7 +43,7 @@ def public_names():
 
 class NamesTest(XflowTest):
     def test_every_public_name_is_there(self):
-        names = set(public_names())
+        names = {pair for pair in public_names() if CPP_ONLY.isdisjoint(pair)}
         self.assertLessEqual({(None, "SURF"), (None, "BACKEND_CPU"), (None, "DISFlow_PRESET_BEST"),
                               (None, "readFlow"), ("FlowError", "epe"), ("DenseFlow", "calcNext")}, names)
         missing = [(owner, name) for owner, name in names
