@@ -54,7 +54,7 @@ function(xflow_complete_tests)
     get_target_property(libraries ${target} LINK_LIBRARIES)
     list(REMOVE_ITEM libraries opencv_xflow)
     set_property(TARGET ${target} PROPERTY
-      LINK_LIBRARIES $<FILTER:${objects},INCLUDE,${avx}> ${libraries} Threads::Threads)
+      LINK_LIBRARIES $<FILTER:${objects},INCLUDE,${avx}> ${libraries} Threads::Threads ${CMAKE_DL_LIBS})
   endforeach()
 endfunction()
 

@@ -49,7 +49,7 @@ void printCheck(const Device* device)
     if (!device)
         throw std::runtime_error(describeNoDevice());
     printIdentity(*device);
-    useDevice(*device);
+    cv::xflow::useOpenCLDevice(*device);
     const std::vector<cv::xflow::DeviceCheck> checks = cv::xflow::checkDevice();
     int failures = 0;
     std::printf("%-18s %-6s %10s %9s\n", "check", "result", "difference", "ms");
@@ -70,11 +70,11 @@ void run(const Arguments& arguments)
 {
     arguments.operands({});
     if (arguments.has("--check"))
-        printCheck(chosenDevice(listDevices(), arguments));
+        printCheck(chosenDevice(cv::xflow::listOpenCLDevices(), arguments));
     else if (arguments.has("--device"))
         throw UsageError("--device goes with --check");
     else
-        printList(listDevices());
+        printList(cv::xflow::listOpenCLDevices());
 }
 
 } // namespace

@@ -37,12 +37,12 @@ bool bindIfGpu(const Device& device, bool wasNamed)
     try
     {
         if (device.isGpu())
-            useDevice(device);
+            cv::xflow::useOpenCLDevice(device);
         else if (wasNamed)
             report(quote(device.handle.name()) + " is not a GPU, so it is used only with --backend opencl");
         return device.isGpu();
     }
-    catch (const std::runtime_error& error)
+    catch (const cv::xflow::DeviceError& error)
     {
         report(causeOf(error) + "; using the CPU");
         return false;
@@ -58,22 +58,6 @@ Backend useCpu()
 
 } // namespace
 
-std::vector<Device> listDevices()
-{
-    std::vector<cv::ocl::PlatformInfo> platforms;
-    if (cv::ocl::haveOpenCL())
-        cv::ocl::getPlatfomsInfo(platforms);
-
-    std::vector<Device> devices;
-    for (const cv::ocl::PlatformInfo& platform : platforms)
-        for (int i = 0; i < platform.deviceNumber(); i++)
-        {
-            devices.push_back({cv::ocl::Device(), platform.name()});
-            platform.getDevice(devices.back().handle, i);
-        }
-    return devices;
-}
-
 std::string describeNoDevice()
 {
     return std::string("there is no OpenCL device, as ") +
@@ -82,12 +66,7 @@ std::string describeNoDevice()
 
 const Device* preferredDevice(const std::vector<Device>& devices)
 {
-    const auto rank = [](const Device& device) {
-        return !device.isGpu() ? 0 : device.handle.hostUnifiedMemory() ? 1 : 2;
-    };
-    const auto best = std::max_element(devices.begin(), devices.end(),
-                                       [&](const Device& a, const Device& b) { return rank(a) < rank(b); });
-    return best == devices.end() ? nullptr : &*best;
+    return devices.empty() ? nullptr : &devices[cv::xflow::preferredOpenCLDevice(devices)];
 }
 
 const Device* chosenDevice(const std::vector<Device>& devices, const Arguments& arguments)
@@ -99,21 +78,6 @@ const Device* chosenDevice(const std::vector<Device>& devices, const Arguments& 
     if (index < 0 || index >= static_cast<int>(devices.size()))
         throw UsageError("there is no OpenCL device " + text + "; 'xflow devices' lists them");
     return &devices[index];
-}
-
-// OpenCV's own choice follows OPENCV_OPENCL_DEVICE, which skips CPU devices and counts only to 9.
-void useDevice(const Device& device)
-{
-    try
-    {
-        const cv::ocl::Context context = cv::ocl::Context::fromDevice(device.handle);
-        cv::ocl::OpenCLExecutionContext::create(context, context.device(0)).bind();
-    }
-    catch (const cv::Exception& error)
-    {
-        throw std::runtime_error("cannot open OpenCL device " + quote(device.handle.name()) + ": " +
-                                 causeOf(error));
-    }
 }
 
 Options hardwareOptions()
@@ -141,13 +105,13 @@ Backend selectHardware(const Arguments& arguments)
         return useCpu();
     }
 
-    const std::vector<Device> devices = listDevices();
+    const std::vector<Device> devices = cv::xflow::listOpenCLDevices();
     const Device* device = chosenDevice(devices, arguments);
     if (backend == cv::xflow::BACKEND_AUTO)
         return device && bindIfGpu(*device, isNamed) ? backend : useCpu();
     if (!device)
         throw std::runtime_error(describeNoDevice() + "; use --backend cpu");
-    useDevice(*device);
+    cv::xflow::useOpenCLDevice(*device);
     return backend;
 }
 

@@ -4,23 +4,13 @@
 
 #include "arguments.hpp"
 
-#include <opencv2/core/ocl.hpp>
 #include <opencv2/xflow.hpp>
 
 namespace app {
 
-struct Device
-{
-    cv::ocl::Device handle;
-    std::string platform;
+using Device = cv::xflow::OpenCLDevice;
 
-    bool isGpu() const { return (handle.type() & cv::ocl::Device::TYPE_GPU) != 0; }
-};
-
-//! Every platform's OpenCL devices, in the order that `--device` counts them.
-std::vector<Device> listDevices();
-
-//! For when listDevices() is empty: says so, with the cause.
+//! For when there are no devices: says so, with the cause.
 std::string describeNoDevice();
 
 //! The device to take when none is named: a discrete GPU, any GPU, or anything. Null if there is none.
@@ -28,9 +18,6 @@ const Device* preferredDevice(const std::vector<Device>& devices);
 
 //! The one that `--device` names, or else preferredDevice().
 const Device* chosenDevice(const std::vector<Device>& devices, const Arguments& arguments);
-
-//! Makes it the calling thread's OpenCL device.
-void useDevice(const Device& device);
 
 //! `--backend`, `--device` and `--threads`.
 Options hardwareOptions();

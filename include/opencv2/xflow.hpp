@@ -8,7 +8,9 @@ Every algorithm has a SIMD, threaded CPU path and an OpenCL path that stays on t
 */
 
 #include "opencv2/xflow/backend.hpp"
+#include "opencv2/xflow/cuda_sharing.hpp"
 #include "opencv2/xflow/dense_flow.hpp"
+#include "opencv2/xflow/devices.hpp"
 #include "opencv2/xflow/dis.hpp"
 #include "opencv2/xflow/flow_io.hpp"
 #include "opencv2/xflow/flow_stream.hpp"

@@ -3,6 +3,8 @@
 
 #include "frames/image_params.hpp"
 
+#include "opencv2/xflow/dense_flow.hpp"
+
 namespace cv::xflow {
 
 Settings ImageParams::withImageSettings(Settings own)
@@ -36,8 +38,6 @@ void checkInputRange(const InputRange& range)
 
 void checkImage(InputArray image, const char* name)
 {
-    constexpr int MAX_SIDE = 32768;
-    constexpr int64 MAX_PIXELS = int64(1) << 28;
     if (image.empty())
         CV_Error(Error::StsBadArg, format("%s is empty; it must be an image of at least 1x1", name));
     if (image.isMatVector() || image.isUMatVector() || image.dims() > 2)
@@ -50,10 +50,11 @@ void checkImage(InputArray image, const char* name)
             format("%s is %s; it must be CV_8U, CV_16U, CV_16S, CV_32F or CV_64F with 1, 3 or 4 channels",
                    name, typeToString(image.type()).c_str()));
     const Size size = image.size();
-    if (size.width > MAX_SIDE || size.height > MAX_SIDE || int64(size.width) * size.height > MAX_PIXELS)
+    if (size.width > MAX_FRAME_SIDE || size.height > MAX_FRAME_SIDE ||
+        int64(size.width) * size.height > MAX_FRAME_PIXELS)
         CV_Error(Error::StsBadSize,
                  format("%s is %dx%d; the limit is %d pixels a side and 16384x16384 in all", name, size.width,
-                        size.height, MAX_SIDE));
+                        size.height, MAX_FRAME_SIDE));
 }
 
 void checkSameSize(InputArray a, const char* nameA, InputArray b, const char* nameB)

@@ -106,6 +106,10 @@ public:
         live().all.erase(pipeline.get());
     }
 
+    void setPreferDevice(bool prefer) override
+    {
+        own().prefersDevice = prefer;
+    }
     void push(InputArray frame) override
     {
         own().push(frame);

@@ -160,8 +160,8 @@ void Pipeline::push(InputArray frame)
     lock.unlock();
 
     StreamImage& image = input.image;
-    image.isOnDevice =
-        tryOnDevice(backend, frame.isUMat(), hasLogged, [&] { uploader.upload(frame, image.onDevice); });
+    image.isOnDevice = tryOnDevice(backend, frame.isUMat() || prefersDevice, hasLogged,
+                                   [&] { uploader.upload(frame, image.onDevice); });
     if (!image.isOnDevice)
         fetchPixels(frame, image.onHost).copyTo(image.onHost);
 

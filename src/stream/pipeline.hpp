@@ -38,6 +38,8 @@ public:
     //! hold(), but only until a caller next pushes, pops or waits.
     void park();
 
+    std::atomic<bool> prefersDevice{false};
+
 private:
     using Lock = std::unique_lock<std::mutex>;
 

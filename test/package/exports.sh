@@ -17,6 +17,8 @@ declared_functions() {
             for (i in members) print "cv::xflow::PendingFile::" members[i]
             print "cv::xflow::DeviceError::DeviceError"
             print "cv::xflow::FlowStream::~FlowStream"
+            print "cv::xflow::CudaSharedMemory::~CudaSharedMemory"
+            print "cv::xflow::CudaSharedMemory::create"
             print "cv::xflow::DenseFlow::calcBatch"
             print "cv::xflow::DenseFlow::calcSequence"
         }' "${headers[@]}" | sort -u

@@ -11,6 +11,13 @@ namespace xflow {
 //! @addtogroup xflow
 //! @{
 
+//! The largest frame that any algorithm takes.
+enum FrameLimits
+{
+    MAX_FRAME_SIDE = 32768,
+    MAX_FRAME_PIXELS = 268435456 //!< 16384x16384
+};
+
 /** @brief What all dense optical flow methods share.
 
 `calc(I0, I1, flow)` gives a CV_32FC2 field in pixels, such that `I0(x)` matches `I1(x + flow(x))`.

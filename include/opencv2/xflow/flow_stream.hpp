@@ -40,6 +40,12 @@ public:
     */
     CV_WRAP static Ptr<FlowStream> create(const Ptr<DenseFlow>& method, int gap = 1, int maxPending = 256);
 
+    /** @brief Whether BACKEND_AUTO takes the device for Mat frames too, as it does for UMats. Off by default.
+
+    Unlike with BACKEND_OPENCL, the stream then goes on with the CPU if there is no device or it fails.
+    */
+    CV_WRAP virtual void setPreferDevice(bool prefer) = 0;
+
     /** @brief Copies the next frame, so its buffer may be reused.
 
     It may wait for earlier pairs to be computed, but never for pop(): it throws if `maxPending` flows have
