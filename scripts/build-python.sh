@@ -6,6 +6,7 @@ set -euo pipefail
 source "$(dirname "$0")/lib/common.sh"
 source "$root/scripts/lib/opencv-source.sh"
 source "$root/scripts/lib/in-tree.sh"
+source "$root/scripts/lib/python.sh"
 
 run_tests=false
 if [[ ${1:-} == --test ]]; then
@@ -13,17 +14,7 @@ if [[ ${1:-} == --test ]]; then
     shift
 fi
 
-# Debian's NumPy is for Debian's Python, which need not be the first on the PATH.
-if [[ -n ${XFLOW_PYTHON:-} ]]; then
-    python=$XFLOW_PYTHON
-elif [[ -n ${VIRTUAL_ENV:-}${CONDA_PREFIX:-} ]] || ! command -v apt-get >/dev/null; then
-    python=python3
-else
-    python=/usr/bin/python3
-    need python3-dev python3-numpy
-    ! $run_tests || need python3-distributed
-fi
-python=$("$python" -c 'import sys; print(sys.executable)') || die "set XFLOW_PYTHON to a Python 3 that runs"
+choose_python
 numpy_headers=$("$python" -c 'import numpy; print(numpy.get_include())') ||
     die "$python has no NumPy; install it there, or name another Python in XFLOW_PYTHON"
 python_headers=$("$python" -c 'import sysconfig; print(sysconfig.get_path("include"))')

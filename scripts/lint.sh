@@ -5,6 +5,7 @@
 set -euo pipefail
 source "$(dirname "$0")/lib/common.sh"
 source "$root/scripts/lib/opencv-source.sh"
+source "$root/scripts/lib/python.sh"
 
 files=()
 for file; do
@@ -13,17 +14,19 @@ for file; do
 done
 cd "$root"
 if (($# == 0)); then
-    mapfile -t files < <(find "$root"/{.ci,apps,include,misc,perf,samples,scripts,src,test} -type f | sort)
+    mapfile -t files < <(find "$root"/{.ci,apps,include,misc,perf,python,samples,scripts,src,test} -type f | sort)
 fi
 
-cpp=() kernels=() shell=() python=() typed=()
+cpp=() bindings=() kernels=() shell=() scripts=() typed=()
 for file in "${files[@]}"; do
     case $file in
+    "$root"/python/src/*) bindings+=("$file") ;;
     *.cpp | *.hpp) cpp+=("$file") ;;
     *.cl) kernels+=("$file") ;;
     *.sh | */.ci/*) shell+=("$file") ;;
-    "$root"/misc/python/test/*.py) python+=("$file") ;;
-    *.py) python+=("$file") typed+=("$file") ;;
+    "$root"/misc/python/test/*.py | "$root"/python/tests/*.py) scripts+=("$file") ;;
+    *.py) scripts+=("$file") typed+=("$file") ;;
+    *.pyi) typed+=("$file") ;;
     esac
 done
 
@@ -33,9 +36,9 @@ check() {
     "${@:2}" || failures+=("$1")
 }
 
-if ((${#cpp[@]} + ${#kernels[@]})); then
+if ((${#cpp[@]} + ${#bindings[@]} + ${#kernels[@]})); then
     need clang-format:clang-format
-    check clang-format clang-format --dry-run --Werror "${cpp[@]}" "${kernels[@]}"
+    check clang-format clang-format --dry-run --Werror "${cpp[@]}" "${bindings[@]}" "${kernels[@]}"
 fi
 
 # cv::norm's maximum norm skips NaN, so a result that is all NaN would pass a test that used it.
@@ -53,13 +56,13 @@ if ((${#shell[@]})); then
     check shellcheck shellcheck --external-sources --source-path=SCRIPTDIR --source-path="$root" "${shell[@]}"
 fi
 
-if ((${#python[@]})); then
+if ((${#scripts[@]})); then
     need flake8:flake8
-    check flake8 flake8 --max-line-length 110 "${python[@]}"
+    check flake8 flake8 --max-line-length 110 "${scripts[@]}"
 fi
 
 if ((${#typed[@]})); then
-    need mypy:mypy
+    need mypy:mypy python3-numpy
     check mypy mypy --strict --config-file scripts/lib/mypy.ini --cache-dir "$cache/mypy" "${typed[@]}"
 fi
 
@@ -73,6 +76,19 @@ if ((${#cpp[@]})); then
         -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON -DXFLOW_WERROR=OFF
     check clang-tidy python3 scripts/lib/tidy.py \
         --build "$build_dir/lint" --cache "$cache/tidy" --jobs "$jobs" "${cpp[@]}"
+fi
+
+if ((${#bindings[@]})); then
+    need clang-tidy-22:clang-tidy-22 python3:python3
+    need_compiler
+    need_opencv
+    choose_python
+    need_tools lint 'nanobind>=3.1,<4'
+    cmake -S python -B "$build_dir/lint-python" -G Ninja --log-level=WARNING -DCMAKE_BUILD_TYPE=Release \
+        -DPython_EXECUTABLE="$python" -Dnanobind_DIR="$("$tools/bin/python" -m nanobind --cmake_dir)" \
+        -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON
+    check "clang-tidy on the bindings" python3 scripts/lib/tidy.py \
+        --build "$build_dir/lint-python" --cache "$cache/tidy" --jobs "$jobs" "${bindings[@]}"
 fi
 
 ((${#failures[@]} == 0)) || die "failed: ${failures[*]}"

@@ -1,0 +1,94 @@
+// SPDX-License-Identifier: Apache-2.0
+// Flow files and flow tools.
+#include "bindings.hpp"
+
+#include <opencv2/imgproc.hpp>
+
+namespace binding {
+namespace {
+
+cv::Mat readField(const nb::bytes& path, int channels)
+{
+    const std::string name = toString(path);
+    const ReleasedGil unlocked;
+    return channels == 3 ? xflow::readSceneFlow(name) : xflow::readFlow(name);
+}
+
+void writeField(const nb::bytes& path, const Image& field)
+{
+    const std::string name = toString(path);
+    const ReleasedGil unlocked;
+    xflow::writeFlow(name, toMat(field));
+}
+
+nb::bytes encodeField(const std::string& extension, const Image& field)
+{
+    std::vector<uchar> bytes;
+    {
+        const ReleasedGil unlocked;
+        xflow::encodeFlow(extension, toMat(field), bytes);
+    }
+    return nb::bytes(bytes.data(), bytes.size());
+}
+
+cv::Mat flowToColor(const Image& flow, double maxLength, bool isRgb)
+{
+    cv::Mat picture;
+    xflow::flowToColor(toMat(flow), picture, maxLength);
+    if (isRgb)
+        cv::cvtColor(picture, picture, cv::COLOR_BGR2RGB);
+    return picture;
+}
+
+cv::Mat warp(const Image& image, const Image& flow)
+{
+    cv::Mat warped;
+    xflow::warpByFlow(toMat(image), toMat(flow), warped);
+    return warped;
+}
+
+std::pair<cv::Mat, cv::Mat> findOcclusions(const Image& forward, const Image& backward)
+{
+    cv::Mat mask, confidence;
+    xflow::findOcclusions(toMat(forward), toMat(backward), mask, confidence);
+    return {mask, confidence};
+}
+
+auto evaluateFlow(const Image& estimate, const Image& truth, const std::optional<Image>& mask)
+{
+    const xflow::FlowError error = xflow::evaluateFlow(toMat(estimate), toMat(truth), toMat(mask));
+    return std::tuple(error.epe, error.aae, error.flAll, error.validPixels, error.missingPixels);
+}
+
+auto evaluateSceneFlow(const Image& estimate, const Image& truth, const std::optional<Image>& mask)
+{
+    const xflow::SceneFlowError error = xflow::evaluateSceneFlow(toMat(estimate), toMat(truth), toMat(mask));
+    return std::tuple(error.epe, error.rmse, error.trueLength, error.validPixels, error.missingPixels);
+}
+
+} // namespace
+
+void bindFiles(nb::module_& module)
+{
+    module.def("read_field", readField, "path"_a, "channels"_a);
+    module.def("write_field", writeField, "path"_a, "field"_a);
+    module.def("encode_field", encodeField, "extension"_a, "field"_a);
+    module.def(
+        "decode_field",
+        [](const std::string& extension, const Image& data, int channels) {
+            return xflow::decodeFlow(extension, toMat(data), channels);
+        },
+        "extension"_a, "data"_a, "channels"_a, WithoutGil());
+}
+
+void bindTools(nb::module_& module)
+{
+    module.def("flow_to_color", flowToColor, "flow"_a, "max_length"_a, "is_rgb"_a, WithoutGil());
+    module.def("warp", warp, "image"_a, "flow"_a, WithoutGil());
+    module.def("find_occlusions", findOcclusions, "forward"_a, "backward"_a, WithoutGil());
+    module.def("evaluate_flow", evaluateFlow, "estimate"_a, "truth"_a, "mask"_a.none(), WithoutGil());
+    module.def("evaluate_scene_flow", evaluateSceneFlow, "estimate"_a, "truth"_a, "mask"_a.none(),
+               WithoutGil());
+}
+
+} // namespace binding

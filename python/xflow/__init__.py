@@ -1,0 +1,51 @@
+# SPDX-License-Identifier: Apache-2.0
+"""Fast motion estimation: optical flow, RGB-D scene flow and features, on CPUs and OpenCL GPUs.
+
+    >>> flow = xflow.flow(a, b)             # (H, W[, C]) -> (H, W, 2) float32
+    >>> picture = xflow.flow_to_color(flow)
+
+`flow_batch`, `flow_sequence` and `stream` take many frames, and `xflow.torch` takes tensors.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from . import _core
+from ._algorithm import Algorithm
+from ._core import DeviceError
+from ._dense_flow import DenseFlow
+from ._devices import Device, DeviceCheck, check_device, devices, get_num_threads, set_num_threads
+from ._features import KEYPOINT, MATCH, SURF, NearestMatcher
+from ._files import decode_flow, encode_flow, read_flow, read_scene_flow, write_flow
+from ._functions import flow, flow_batch, flow_sequence, release_memory, stream
+from ._methods import DISFlow, HornSchunckFlow, TVL1Flow, create_dense_flow, methods
+from ._scene_flow import PDSceneFlow
+from ._stream import FlowStream
+from ._tools import (FlowError, SceneFlowError, evaluate_flow, evaluate_scene_flow, find_occlusions,
+                     flow_to_color, warp)
+
+__version__ = _core.VERSION
+opencv_version = _core.OPENCV_VERSION
+
+__all__ = [
+    "KEYPOINT", "MATCH", "SURF", "Algorithm", "DISFlow", "DenseFlow", "Device", "DeviceCheck", "DeviceError",
+    "FlowError", "FlowStream", "HornSchunckFlow", "NearestMatcher", "PDSceneFlow", "SceneFlowError",
+    "TVL1Flow", "check_device", "create_dense_flow", "decode_flow", "devices", "encode_flow", "evaluate_flow",
+    "evaluate_scene_flow", "find_occlusions", "flow", "flow_batch", "flow_sequence", "flow_to_color",
+    "get_num_threads", "methods", "opencv_version", "read_flow", "read_scene_flow", "release_memory",
+    "set_num_threads", "stream", "warp", "write_flow",
+]
+
+# Pickles then name the public module, and outlast changes to the private ones.
+for _name in __all__:
+    if callable(globals()[_name]):
+        globals()[_name].__module__ = __name__
+
+if TYPE_CHECKING:
+    from . import torch as torch  # noqa: F401
+else:
+    def __getattr__(name: str) -> Any:
+        # PyTorch takes seconds to import, and need not be installed.
+        if name == "torch":
+            return importlib.import_module("xflow.torch")
+        raise AttributeError(f"module 'xflow' has no attribute {name!r}")

@@ -1,0 +1,112 @@
+# SPDX-License-Identifier: Apache-2.0
+"""Optical flow in one call."""
+
+import functools
+import threading
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from . import _arrays
+from ._arrays import Flow, Frames, Order
+from ._dense_flow import DenseFlow
+from ._devices import DeviceChoice
+from ._methods import create_dense_flow
+from ._stream import FlowStream
+
+KEPT_METHODS = 4
+
+
+class _Kept(threading.local):
+    """What makes a second call warm. Each thread has its own, so that threads need not take turns."""
+
+    def __init__(self) -> None:
+        self.method = functools.lru_cache(KEPT_METHODS, typed=True)(create_dense_flow)
+        self.cuda_bridges: dict[Any, Any] = {}
+
+
+kept = _Kept()
+
+
+def kept_method(method: str, preset: str | None, device: DeviceChoice, settings: dict[str, Any]) -> DenseFlow:
+    try:
+        return kept.method(method, preset, device, **settings)
+    except TypeError:
+        pass
+    # An argument cannot be hashed, or is wrong. This says which.
+    return create_dense_flow(method, preset, device, **settings)
+
+
+def release_memory() -> None:
+    """Frees the working memory that this thread's calls of `flow` and its kin have kept."""
+    kept.method.cache_clear()
+    kept.cuda_bridges.clear()
+    # Any object's collect_garbage() also frees the idle part of the pinned pool.
+    create_dense_flow().collect_garbage()
+
+
+def flow(a: ArrayLike, b: ArrayLike, method: str = "dis", preset: str | None = None,
+         device: DeviceChoice = "auto", *, order: Order = "bgr", guess: ArrayLike | None = None,
+         **settings: Any) -> Flow:
+    """The optical flow from frame `a` to frame `b`.
+
+    Args:
+        a, b: Arrays (H, W) or (H, W, C) with 1, 3 or 4 channels, of uint8, uint16, int16, bool or floats.
+        method: "dis", "tvl1" or "hs".
+        preset: For "dis": "ultrafast", "fast" (the default), "medium" or "best". `methods()` lists them all.
+        device: "auto" for a GPU if there is one, "gpu", "cpu", "opencl", or a number of `devices()`.
+        order: "bgr" as in cv2, or "rgb".
+        guess: A flow to start from.
+        settings: Any of DISFlow's, TVL1Flow's or HornSchunckFlow's, such as `patch_size=12`.
+
+    Returns:
+        float32 (H, W, 2), in pixels: `a[y, x]` matches `b[y + flow[y, x, 1], x + flow[y, x, 0]]`.
+    """
+    return kept_method(method, preset, device, settings).calc(a, b, order=order, guess=guess)
+
+
+def flow_batch(a: Frames, b: Frames, method: str = "dis", preset: str | None = None,
+               device: DeviceChoice = "auto", *, order: Order = "bgr", **settings: Any) -> Flow:
+    """`flow` from each `a[i]` to `b[i]`, much faster for small frames: (N, H, W[, C]) -> (N, H, W, 2).
+
+    `a` and `b` may also be lists of frames of one size.
+    """
+    return kept_method(method, preset, device, settings).calc_batch(a, b, order=order)
+
+
+def flow_sequence(frames: Frames, gap: int = 1, method: str = "dis", preset: str | None = None,
+                  device: DeviceChoice = "auto", *, order: Order = "bgr", **settings: Any) -> Flow:
+    """`flow` from each frame to the one `gap` after it: (T, H, W[, C]) -> (T - gap, H, W, 2).
+
+    `frames` may also be a list of frames of one size.
+    """
+    return kept_method(method, preset, device, settings).calc_sequence(frames, gap, order=order)
+
+
+def stream(frames: Iterable[ArrayLike], gap: int = 1, method: str = "dis", preset: str | None = None,
+           device: DeviceChoice = "auto", *, order: Order = "bgr", **settings: Any) -> Iterator[Flow]:
+    """`flow_sequence` for any iterable of frames, in bounded memory however long it is.
+
+    The work goes on in the background, so a few frames are read ahead. Each is copied, and its buffer may be
+    reused. If a frame is bad or the iterable raises, the flows before it still come first.
+    """
+    _arrays.is_rgb(order)
+    return _flows(FlowStream(create_dense_flow(method, preset, device, **settings), gap), iter(frames), order)
+
+
+def _flows(pipeline: FlowStream, frames: Iterator[ArrayLike], order: Order) -> Iterator[Flow]:
+    failure = None
+    while True:
+        try:
+            pipeline.push(next(frames), order=order)
+        except Exception as error:
+            failure = None if isinstance(error, StopIteration) else error
+            break
+        while (ready := pipeline.pop()) is not None:
+            yield ready
+    pipeline.finish()
+    while (ready := pipeline.pop()) is not None:
+        yield ready
+    if failure is not None:
+        raise failure

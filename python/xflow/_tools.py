@@ -1,0 +1,93 @@
+# SPDX-License-Identifier: Apache-2.0
+"""Pictures, warping, occlusions and scores. They run on the CPU, and take NaN for an unknown vector."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from . import _arrays, _core
+from ._arrays import Array, Order
+
+_WARPED_TYPES = _arrays.FRAME_TYPES + _arrays.dtypes("int8", "int32")
+
+
+class FlowError(NamedTuple):
+    """How far a flow is from the truth. The means are NaN if no pixel is valid."""
+
+    epe: float
+    """The mean end-point error, in pixels."""
+    aae: float
+    """The mean angular error, in degrees."""
+    fl_all: float
+    """The share that is off by over 3 pixels and over 5% of the true length."""
+    valid_pixels: int
+    missing_pixels: int
+    """Those with a truth but no estimate. They are not scored."""
+
+
+class SceneFlowError(NamedTuple):
+    """How far 3-D motion is from the truth, in metres."""
+
+    epe: float
+    rmse: float
+    true_length: float
+    """What an estimate of zero would score."""
+    valid_pixels: int
+    missing_pixels: int
+
+
+def _two_fields(a: ArrayLike, a_name: str, b: ArrayLike, b_name: str, channels: int) -> tuple[Array, Array]:
+    first, second = _arrays.field(a, a_name, (channels,)), _arrays.field(b, b_name, (channels,))
+    _arrays.check_same_size(first, a_name, second, b_name)
+    return first, second
+
+
+def flow_to_color(flow: ArrayLike, max_length: float | None = None, *,
+                  order: Order = "bgr") -> NDArray[np.uint8]:
+    """Paints a flow as (H, W, 3) with the Middlebury colour wheel: hue is direction, saturation is length.
+
+    `max_length` is the length that is fully saturated, by default the longest. Fix it for a video.
+    """
+    if max_length is not None and not 0 <= max_length < np.inf:
+        raise ValueError(f"max_length is {max_length}; it must be a finite length, or None")
+    return _core.flow_to_color(_arrays.field(flow, "flow"), float(max_length or 0), _arrays.is_rgb(order))
+
+
+def warp(image: ArrayLike, flow: ArrayLike) -> Array:
+    """Pulls the second frame back onto the first, by sampling `image` bilinearly at `x + flow(x)`.
+
+    The result has the shape and dtype of `image`, which may have any number of channels. A position outside
+    takes the nearest edge, and an unknown vector gives 0.
+    """
+    array, vectors = _arrays.typed(image, "image", _WARPED_TYPES), _arrays.field(flow, "flow")
+    rows, cols = vectors.shape[:2]
+    if array.ndim not in (2, 3) or array.shape[:2] != (rows, cols):
+        channels = array.shape[:1] if array.shape[1:] == (rows, cols) else ()
+        raise _arrays.wrong_shape(array, "image", f"({rows}, {cols}) or ({rows}, {cols}, C), as the flow is",
+                                  _arrays.channels_first_hint(array, "image", channels))
+    warped = _core.warp(_arrays.readable(np.atleast_3d(array)), vectors).reshape(array.shape)
+    return warped > 127 if array.dtype.kind == "b" else warped.astype(array.dtype, copy=False)
+
+
+def find_occlusions(forward: ArrayLike, backward: ArrayLike) -> tuple[NDArray[np.bool_], NDArray[np.float32]]:
+    """Finds the pixels of the first frame that the second does not show, from the flows in both directions.
+
+    Returns:
+        The mask (H, W), and the confidence from 0 to 1, which is under a half where the mask is true.
+    """
+    mask, confidence = _core.find_occlusions(*_two_fields(forward, "forward", backward, "backward", 2))
+    return mask != 0, confidence
+
+
+def evaluate_flow(estimate: ArrayLike, truth: ArrayLike, mask: ArrayLike | None = None) -> FlowError:
+    """Scores a flow where both it and the truth are known, and `mask` is true."""
+    ours, true = _two_fields(estimate, "estimate", truth, "truth", 2)
+    return FlowError(*_core.evaluate_flow(ours, true, _arrays.mask(mask, true.shape[:2])))
+
+
+def evaluate_scene_flow(estimate: ArrayLike, truth: ArrayLike,
+                        mask: ArrayLike | None = None) -> SceneFlowError:
+    """`evaluate_flow` for 3-D motion (H, W, 3)."""
+    ours, true = _two_fields(estimate, "estimate", truth, "truth", 3)
+    return SceneFlowError(*_core.evaluate_scene_flow(ours, true, _arrays.mask(mask, true.shape[:2])))
