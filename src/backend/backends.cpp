@@ -165,10 +165,14 @@ void OpenCLBackend::stackInputs(const std::vector<_InputArray>& arrays, ImageSta
     {
         // Side by side in pinned memory, they take one transfer.
         const Mat packed = device.createOnHost(Size(size.width, layers.size() * size.height), type);
-        parallelStripes(static_cast<int>(onHost.size()), divUp(COPY_GRAIN, size.area()), [&](Range part) {
-            for (int i = part.start; i < part.end; i++)
-                onHost[i].second.convertTo(packed.rowRange(onHost[i].first, onHost[i].first + size.height),
-                                           type);
+        const int allRows = static_cast<int>(onHost.size()) * size.height;
+        parallelStripes(allRows, rowsFor(COPY_GRAIN, static_cast<int>(packed.step[0])), [&](Range part) {
+            for (int i = part.start / size.height; i * size.height < part.end; i++)
+            {
+                const auto& [top, pixels] = onHost[i];
+                const Range rows = (part - i * size.height) & Range(0, size.height);
+                pixels.rowRange(rows).convertTo(packed.rowRange(rows + top), type);
+            }
         });
         device.upload(packed, stack.joined(layers));
     }
