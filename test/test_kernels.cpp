@@ -135,7 +135,6 @@ TEST(Kernels, OpenCLLaunchesEachOnAwkwardSizes)
     const Size sizes[] = {{37, 33}, {1, 1}, {67, 5}, {3, 66}, {34, 41}, {2, 3}};
     for (const Subject& subject : subjects())
     {
-        std::cout << subject.name << '\n' << std::flush; // A simulator takes minutes.
         const Ptr<Algorithm> algorithm = subject.create();
         // The other presets of an algorithm have no kernels of their own.
         const bool isMain = std::regex_match(subject.name, std::regex("[a-z]+|.*_(best|default)"));
@@ -147,7 +146,8 @@ TEST(Kernels, OpenCLLaunchesEachOnAwkwardSizes)
             draw.isBrief = true;
             const Job job = subject.draw(draw, sizes[index]);
             Call call(job, true, draw);
-            SCOPED_TRACE(subject.name + " " + testing::PrintToString(sizes[index]) + " " + draw.record);
+            // A simulator takes minutes.
+            std::cout << subject.name << ' ' << sizes[index] << ' ' << draw.record << '\n' << std::flush;
             job.check(call.make(algorithm.get(), BACKEND_OPENCL));
         }
     }
