@@ -106,7 +106,7 @@ def test_settings_files(tmp_path, extension):
 
 
 @pytest.mark.parametrize("name, data", [
-    ("a.yml", STORED.encode()), ("a.yml.gz", gzip.compress(STORED.encode())),
+    ("a.yml", STORED.encode()), ("a.yml.gz", gzip.compress(STORED.encode(), mtime=0)),
     ("a.yml", STORED.replace("\n", "\r\n").encode("utf-8-sig")),
     ("a.yml", b"%YAML:1.0\n---\nlambda: 0.5\nwarpingsNumber: 2")])
 def test_files_from_cpp_load_and_leave_the_device(tmp_path, name, data):

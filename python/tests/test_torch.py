@@ -177,8 +177,9 @@ def test_under_memory_pressure(cuda):
     blocks = fill_the_gpu()
     del room
     try:
-        with pytest.warns(RuntimeWarning, match="through the host"):
+        with pytest.warns(RuntimeWarning) as caught:
             flows = xflow.torch.flow_sequence(frames, preset="medium")
+        assert "through the host" in str(caught[0].message)
         assert flows.is_cuda and (flows.cpu() - expected).abs().mean() < 0.02
     finally:
         del blocks

@@ -43,6 +43,12 @@ class _Buffer:
         return self._bytes[:size].view(dtype).view(shape)
 
 
+def _interleave(source: torch.Tensor, target: torch.Tensor) -> None:
+    """RGB (N, C, H, W) -> BGR (N, H, W, C)"""
+    for plane, column in zip(source.unbind(1)[:3], reversed(target.unbind(3))):
+        column.copy_(plane)
+
+
 class _Bridge:
     """One thread's way to one GPU."""
 
@@ -70,8 +76,7 @@ class _Bridge:
         shape = (count, rows, cols, channels)
         shared_frames = self._frames.tensor(shape, dtype, item_size)
         for source, target in zip(inputs, shared_frames.chunk(len(inputs))):
-            for plane, column in zip(source.unbind(1)[:3], reversed(target.unbind(3))):
-                column.copy_(plane)
+            _interleave(source, target)
         stream.synchronize()
 
         algorithm._run_on(self.number, algorithm._native.calc_shared, self._frames.memory, shape, depth,
@@ -84,8 +89,8 @@ def _reads_alike(a: torch.Tensor, b: torch.Tensor) -> bool:
     return _DEPTHS.get(str(a.dtype)) == _DEPTHS.get(str(b.dtype)) and (a.shape[1] == 1) == (b.shape[1] == 1)
 
 
-def flows_on_gpu(algorithm: DenseFlow, inputs: Sequence[torch.Tensor], gap: int) -> torch.Tensor:
-    """As `xflow.torch._flows`, or raises a DeviceError that says why not."""
+def compute(algorithm: DenseFlow, inputs: Sequence[torch.Tensor], gap: int, flows: torch.Tensor) -> None:
+    """Fills `flows` from the `inputs` of `xflow.torch._flows`, or raises a DeviceError that says why not."""
     place, (count, _, rows, cols) = inputs[0].device, inputs[0].shape
     if place not in kept.cuda_bridges:
         kept.cuda_bridges[place] = _Bridge(place)
@@ -95,7 +100,6 @@ def flows_on_gpu(algorithm: DenseFlow, inputs: Sequence[torch.Tensor], gap: int)
     if not _reads_alike(inputs[0], inputs[-1]):
         raise _core.DeviceError("a and b differ in their dtype or channels")
 
-    flows = torch.empty((max(count - gap, 0), 2, rows, cols), dtype=torch.float32, device=place)
     # A warm start must not be broken between turns.
     step = max(count if gap and algorithm.use_warm_start else PIXELS_PER_TURN // (rows * cols), gap, 1)
     for first in range(0, len(flows), step):
@@ -108,4 +112,3 @@ def flows_on_gpu(algorithm: DenseFlow, inputs: Sequence[torch.Tensor], gap: int)
             torch.cuda.empty_cache()
             algorithm.collect_garbage()
         bridge.take_turn(algorithm, *turn)
-    return flows

@@ -71,16 +71,19 @@ def _check(tensor: torch.Tensor, name: str, axis: str, may_be_single: bool = Tru
 def _flows(algorithm: DenseFlow, inputs: Sequence[torch.Tensor], gap: int) -> torch.Tensor:
     """`inputs` are the first and the second frames if `gap` is 0, and otherwise one sequence."""
     inputs = [_as_numbers(tensor.detach()) for tensor in inputs]
-    place = inputs[0].device
+    place, (count, _, rows, cols) = inputs[0].device, inputs[0].shape
+    flows = torch.empty((max(count - gap, 0), 2, rows, cols), dtype=torch.float32, device=place)
     if place.type != "cpu" and algorithm.device != "cpu":
         try:
-            return _cuda.flows_on_gpu(algorithm, inputs, gap)
+            _cuda.compute(algorithm, inputs, gap, flows)
+            return flows
         except _core.DeviceError as error:
             _warn_once(f"xflow.torch is taking {place} tensors through the host, because {error}")
     arrays = [_as_array(tensor) for tensor in inputs]
-    flows = algorithm.calc_sequence(arrays[0], gap, order="rgb") if gap else \
-        algorithm.calc_batch(arrays[0], arrays[1], order="rgb")
-    return torch.from_numpy(flows).to(place).permute(0, 3, 1, 2).contiguous()
+    on_host = torch.from_numpy(algorithm.calc_sequence(arrays[0], gap, order="rgb") if gap else
+                               algorithm.calc_batch(arrays[0], arrays[1], order="rgb")).permute(0, 3, 1, 2)
+    # Reordering on a GPU would need more of its memory, which may be what is lacking.
+    return flows.copy_(on_host if place.type == "cpu" else on_host.contiguous())
 
 
 def _as_numbers(tensor: torch.Tensor) -> torch.Tensor:
