@@ -87,6 +87,8 @@ def time_on_gpu(video: str) -> None:
         colour = torch.from_numpy(frames).cuda().permute(0, 3, 1, 2).flip(1).contiguous()
         calls = [functools.partial(wait_for_flow, tensor) for tensor in (colour, colour / 127.5 - 1)]
         on_host = functools.partial(xflow.flow_batch, frames[:-1], frames[1:], preset="medium", device="gpu")
+        if pairs == 1:
+            on_host = functools.partial(xflow.flow, *frames, preset="medium", device="gpu")
         rows[f"{pairs} of {size[0]}x{size[1]}"] = [*map(milliseconds, calls), milliseconds(on_host)]
     print_table(f"Colour pairs by dis_medium from Python, ms a call: {torch.cuda.get_device_name()}",
                 ["CUDA uint8", "CUDA float32", "NumPy uint8, with transfers"], rows)

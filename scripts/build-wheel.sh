@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # SPDX-License-Identifier: Apache-2.0
 # Builds a wheel that needs nothing but NumPy, and puts it in build/wheel.
-# Usage: scripts/build-wheel.sh [--surf] [--test]
+# Usage: scripts/build-wheel.sh [--portable] [--surf] [--test]
+# --portable compiles with conda-forge's GCC for an old glibc, not for this system's. It needs micromamba.
 # --surf includes SURF, which may be patented. --test tries the wheel in fresh environments.
 set -euo pipefail
 source "$(dirname "$0")/lib/common.sh"
@@ -11,9 +12,13 @@ source "$root/scripts/lib/python.sh"
 surf=OFF run_tests=false
 for argument; do
     case $argument in
+    --portable)
+        need_conda portable gxx_linux-64=13 sysroot_linux-64=2.28
+        export CC=$prefix/bin/x86_64-conda-linux-gnu-gcc CXX=$prefix/bin/x86_64-conda-linux-gnu-g++
+        ;;
     --surf) surf=ON ;;
     --test) run_tests=true ;;
-    *) die "unknown option '$argument'; usage: build-wheel.sh [--surf] [--test]" ;;
+    *) die "unknown option '$argument'; usage: build-wheel.sh [--portable] [--surf] [--test]" ;;
     esac
 done
 
