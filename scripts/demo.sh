@@ -10,6 +10,7 @@ need_compiler
 need_opencv
 need_opencl_runtime
 need_opencv_source
+need_ffmpeg_libraries
 
 say "Building in $build_dir"
 configure_standalone "$build_dir"

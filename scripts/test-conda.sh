@@ -31,7 +31,7 @@ need_prefix() {
 
 need_compiler
 need_opencv_source
-need ffmpeg:ffmpeg hdf5-tools:h5dump parallel:parallel pkg-config:pkg-config
+need_test_tools
 
 reference=${XFLOW_REFERENCE:-$build_dir/bin/xflow}
 if [[ -z ${XFLOW_REFERENCE:-} ]]; then

@@ -34,7 +34,7 @@ if ((${#gtest_options[@]})); then suites=(); else programs+=' xflow'; fi
 need_compiler
 need_opencv
 need_opencv_source
-need libhdf5-dev ffmpeg:ffmpeg hdf5-tools:h5dump parallel:parallel pkg-config:pkg-config
+need_test_tools
 if [[ -z ${XFLOW_PLAIN_BUILD:-} ]]; then
     configure_standalone "$build_dir" -DXFLOW_OPENCV_SOURCE="$opencv_source"
     build_standalone --target opencv_test_xflow

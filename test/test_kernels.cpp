@@ -161,6 +161,13 @@ TEST(Kernels, OpenCLLaunchesEachOnAwkwardSizes)
         EXPECT_EQ(BACKEND_OPENCL, method->getLastBackend());
     }
 
+    for (const Size size : sizes)
+    {
+        UMat flow(size, CV_32FC2, Scalar(3, 4)), smaller;
+        downscaleFlow(flow, smaller, 4);
+        EXPECT_EQ(5, measureMotion(smaller).percentile95);
+    }
+
     size_t kernels = 0;
     for (const auto& [first, ran] : programs)
     {

@@ -6,6 +6,7 @@
 #include "methods.hpp"
 #include "paths.hpp"
 #include "video/denseflow_writer.hpp"
+#include "video/pipeline.hpp"
 
 #include <opencv2/imgproc.hpp>
 
@@ -13,8 +14,6 @@ namespace app {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr int LONGEST_SIDE = 32768;
 
 Options denseflowOptions()
 {
@@ -76,14 +75,6 @@ cv::Mat asPicture(const cv::Mat& frame)
     return picture;
 }
 
-cv::Mat asGrey(const cv::Mat& frame)
-{
-    cv::Mat grey = frame;
-    if (frame.channels() > 1)
-        cv::cvtColor(frame, grey, cv::COLOR_BGR2GRAY);
-    return grey;
-}
-
 //! Farneback takes floats, and needs at least the contrast of 8-bit frames.
 cv::Mat forFarneback(const cv::Mat& frame)
 {
@@ -95,58 +86,20 @@ cv::Mat forFarneback(const cv::Mat& frame)
     return asGrey(values);
 }
 
-class Preparation
+void chooseSize(const Arguments& arguments, Preparation& preparation)
 {
-public:
-    using Conversion = std::function<cv::Mat(const cv::Mat&)>;
+    const auto side = [&](const char* name) {
+        return parseInteger(name, arguments.get(name, "0"), 0, cv::xflow::MAX_FRAME_SIDE);
+    };
+    preparation.width = side("-nw");
+    preparation.height = side("-nh");
+    preparation.shortSide = side("-ns");
+    preparation.onlyShrinks = true;
+    if (preparation.shortSide > 0 && (preparation.width > 0 || preparation.height > 0))
+        throw UsageError("-ns does not go with -nw or -nh");
+}
 
-    Preparation(const Arguments& arguments, Conversion convert)
-        : width_(side(arguments, "-nw")), height_(side(arguments, "-nh")), short_(side(arguments, "-ns")),
-          convert_(std::move(convert))
-    {
-        if (short_ > 0 && (width_ > 0 || height_ > 0))
-            throw UsageError("-ns does not go with -nw or -nh");
-    }
-
-    cv::Mat operator()(const cv::Mat& frame) const
-    {
-        cv::Mat image = convert_(frame);
-        if (const cv::Size size = newSize(image.size()); size != image.size())
-            cv::resize(image, image, size, 0, 0, cv::INTER_LINEAR);
-        return image;
-    }
-
-private:
-    static int side(const Arguments& arguments, const char* name)
-    {
-        return parseInteger(name, arguments.get(name, "0"), 0, LONGEST_SIDE);
-    }
-
-    cv::Size newSize(cv::Size size) const
-    {
-        cv::Size wanted(width_, height_);
-        if (short_ > 0 && short_ < std::min(size.width, size.height))
-            (size.width < size.height ? wanted.width : wanted.height) = short_;
-        if (wanted == cv::Size())
-            return size;
-        const auto scaled = [](double length, int from, int to) {
-            return std::max(1, static_cast<int>(std::lround(length / from * to)));
-        };
-        return {wanted.width > 0 ? wanted.width : scaled(size.width, size.height, wanted.height),
-                wanted.height > 0 ? wanted.height : scaled(size.height, size.width, wanted.width)};
-    }
-
-    int width_, height_, short_;
-    Conversion convert_;
-};
-
-struct Algorithm
-{
-    std::function<cv::Ptr<cv::DenseOpticalFlow>()> create;
-    Preparation::Conversion convert;
-};
-
-Algorithm chooseAlgorithm(const Arguments& arguments)
+void chooseAlgorithm(const Arguments& arguments, int step, Job& job)
 {
     const std::string name = arguments.get("-a", "tvl1");
     if (name == "nv")
@@ -157,7 +110,14 @@ Algorithm chooseAlgorithm(const Arguments& arguments)
     {
         if (arguments.has("--preset") || arguments.has("--set") || arguments.get("--backend") == "opencl")
             throw UsageError("-a=farn takes no --preset or --set, and runs on the CPU");
-        return {[] { return cv::FarnebackOpticalFlow::create(); }, forFarneback};
+        job.preparation.convert = forFarneback;
+        job.computeOtherwise = [step](const cv::Mat& earlier, const cv::Mat& later) {
+            cv::Mat flow;
+            cv::FarnebackOpticalFlow::create()->calc(step > 0 ? earlier : later, step > 0 ? later : earlier,
+                                                     flow);
+            return flow;
+        };
+        return;
     }
     if (name != "tvl1" && name != "dis" && name != "hs")
         throw UsageError("unknown algorithm " + quote(name) + "; use tvl1, farn, dis or hs");
@@ -168,12 +128,9 @@ Algorithm chooseAlgorithm(const Arguments& arguments)
     for (const std::string& setting : arguments.all("--set"))
         words.push_back("--set=" + setting);
     const Arguments method(words, methodOptions());
-    // Deeper frames stay as they are, so that the method can measure their range.
-    const auto convert = [checkFrame = checkMethod(method)](const cv::Mat& frame) {
-        checkFrame(frame);
-        return frame.depth() == CV_8U ? asGrey(frame) : frame;
-    };
-    return {[method] { return createMethod(method); }, convert};
+    job.preparation.convert = prepareForMethod(method);
+    job.createMethod = [method] { return createMethod(method); };
+    job.products = step > 0 ? cv::xflow::FlowStream::FORWARD : cv::xflow::FlowStream::BACKWARD;
 }
 
 DenseflowLayout chooseLayout(const Arguments& arguments)
@@ -185,7 +142,7 @@ DenseflowLayout chooseLayout(const Arguments& arguments)
     };
     const std::vector<NamedType> types = {
         {"jpg", SaveType::JPG}, {"png", SaveType::PNG}, {"h5", SaveType::H5}};
-    const DenseflowLayout layout = {parseInteger("-s", arguments.get("-s", "0"), -1000000, 1000000),
+    const DenseflowLayout layout = {parseInteger("-s", arguments.get("-s", "0"), -MOST_GAP, MOST_GAP),
                                     parseInteger("-b", arguments.get("-b", "32"), 1, INT_MAX),
                                     choose(types, arguments.get("-st", "jpg"), "save type").value};
     if (layout.type == SaveType::H5 && layout.step != 0)
@@ -195,15 +152,18 @@ DenseflowLayout chooseLayout(const Arguments& arguments)
 
 void runDenseflow(const Arguments& arguments)
 {
-    quietenDecoders();
     const std::string input = arguments.operands({"the input"})[0];
     const fs::path root = pathOf(arguments.get("-o", "."));
     const DenseflowLayout layout = chooseLayout(arguments);
-    const Algorithm algorithm = chooseAlgorithm(arguments);
+    const PipelineSettings pipeline(arguments);
     Job job;
-    job.step = layout.step;
-    job.prepare = Preparation(arguments, layout.step != 0 ? algorithm.convert : asPicture);
-    job.createMethod = algorithm.create;
+    job.gap = std::abs(layout.step);
+    chooseAlgorithm(arguments, layout.step, job);
+    chooseSize(arguments, job.preparation);
+    // Models were trained on frames that were converted without their colour tags.
+    job.conversion = layout.step != 0 ? Conversion::UNTAGGED : Conversion::UNTAGGED_8U;
+    if (layout.step == 0)
+        job.preparation.convert = asPicture;
 
     const bool isListed = isList(input), hasClasses = isListed && arguments.has("-cf");
     const auto nameOf = [&](const std::string& entry) {
@@ -211,7 +171,8 @@ void runDenseflow(const Arguments& arguments)
         return hasClasses ? path.parent_path().filename() / stemOf(path) : stemOf(path);
     };
     const auto markerOf = [&](const Clip& clip) {
-        return isListed ? root / ".done" / nameOf(clip.input) : fs::path();
+        // A marker stands for the flow, which may follow the frames into the same folder.
+        return isListed && layout.step != 0 ? root / ".done" / nameOf(clip.input) : fs::path();
     };
     std::vector<Clip> clips;
     for (const std::string& entry : expandLists({input}))
@@ -219,7 +180,7 @@ void runDenseflow(const Arguments& arguments)
     clips = takeShard(clips, arguments);
 
     const cv::xflow::Backend backend = selectHardware(arguments);
-    if (layout.step != 0 && arguments.get("-a") != "farn")
+    if (layout.step != 0 && !job.computeOtherwise)
         job.backend = backend;
     for (const Clip& clip : clips)
     {
@@ -232,10 +193,12 @@ void runDenseflow(const Arguments& arguments)
     if (job.clips.size() < clips.size())
         report(cv::format("%zu input(s) already done; -f redoes them", clips.size() - job.clips.size()));
 
-    job.createWriter = [&](const Clip& clip, const FrameSource&) {
-        return std::make_unique<DenseflowWriter>(clip, layout, markerOf(clip));
+    job.createWriter = [&](const Clip& clip, const FrameSource&) -> std::unique_ptr<ClipWriter> {
+        auto writer = std::make_unique<DenseflowWriter>(clip, layout, markerOf(clip));
+        // Another run may have been here since the look above.
+        return isPresent(markerOf(clip)) ? nullptr : std::move(writer);
     };
-    runPipeline(job, arguments);
+    runPipeline(job, pipeline);
 }
 
 } // namespace

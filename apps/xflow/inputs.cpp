@@ -2,6 +2,7 @@
 #include "inputs.hpp"
 
 #include "file_bytes.hpp"
+#include "frame_limits.hpp"
 #include "messages.hpp"
 #include "paths.hpp"
 
@@ -121,6 +122,7 @@ cv::Mat decodeImage(const std::string& path)
     {
         const MutedErrorStream muted;
         checkImageFile(path);
+        const LimitedAllocation limited;
         // IMREAD_UNCHANGED would ignore the EXIF orientation.
         cv::Mat image = cv::imread(path, cv::IMREAD_ANYDEPTH | cv::IMREAD_ANYCOLOR);
         if (image.empty())
@@ -133,7 +135,11 @@ cv::Mat decodeImage(const std::string& path)
     }
     catch (const std::exception& error)
     {
-        refuse(path, causeOf(error));
+        // OpenCV has a higher limit of its own, which it words as an assertion.
+        const std::string cause = causeOf(error);
+        refuse(path, cause.find("CV_IO_MAX_IMAGE") == std::string::npos
+                         ? cause
+                         : "it is too large; " + describeFrameLimits());
     }
 }
 

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "commands.hpp"
+#include "frame_limits.hpp"
+#include "interrupts.hpp"
 #include "messages.hpp"
 
 #include <opencv2/core/utility.hpp>
@@ -74,22 +76,27 @@ int main(int argc, char** argv)
     // A file size limit then fails the write, which cleans up, instead of killing the process.
     std::signal(SIGXFSZ, SIG_IGN);
 #endif
+    int status = 0;
+    std::string complaint;
     try
     {
+        app::handleInterrupts();
+        app::installFrameLimits();
         std::vector<std::string> words(argv + 1, argv + argc);
         if (std::filesystem::path(argv[0]).stem() == "denseflow")
             words.insert(words.begin(), "denseflow");
         app::dispatch(words);
-        return 0;
-    }
-    catch (const app::UsageError& error)
-    {
-        app::report(error.what());
-        return 2;
     }
     catch (const std::exception& error)
     {
-        app::report(app::causeOf(error));
-        return 1;
+        status = dynamic_cast<const app::UsageError*>(&error) ? 2 : 1;
+        complaint = app::causeOf(error);
     }
+    {
+        // A signal that has come decides how the process ends.
+        const app::Uninterrupted check;
+    }
+    if (status != 0)
+        app::report(complaint);
+    return status;
 }

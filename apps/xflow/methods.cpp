@@ -71,13 +71,18 @@ Options methodOptions()
              "", true}};
 }
 
-cv::Ptr<DenseFlow> createMethod(const Arguments& arguments)
+cv::Ptr<DenseFlow> createPreset(const Arguments& arguments)
 {
     const std::vector<DenseFlowMethod> methods = cv::xflow::listDenseFlowMethods();
     const DenseFlowMethod& method =
         choose(methods, arguments.get("--method", methods.front().name), "method");
-    cv::Ptr<DenseFlow> algorithm = cv::xflow::createDenseFlow(
+    return cv::xflow::createDenseFlow(
         method.name, choose(method.presets, arguments.get("--preset", method.defaultPreset), "preset"));
+}
+
+cv::Ptr<DenseFlow> createMethod(const Arguments& arguments)
+{
+    cv::Ptr<DenseFlow> algorithm = createPreset(arguments);
     applySettings(*algorithm, arguments.all("--set"));
     return algorithm;
 }

@@ -16,6 +16,9 @@ Options methodOptions();
 //! The dense flow method that methodOptions() describe.
 cv::Ptr<cv::xflow::DenseFlow> createMethod(const Arguments& arguments);
 
+//! The same without `--set`.
+cv::Ptr<cv::xflow::DenseFlow> createPreset(const Arguments& arguments);
+
 //! Throws if a frame would give a wrong result. Any thread may call it.
 using FrameCheck = std::function<void(const cv::Mat&)>;
 

@@ -62,7 +62,7 @@ Outputs::Outputs(std::vector<std::string> inputs) : inputs_(std::move(inputs)) {
 
 void Outputs::declare(const std::string& path)
 {
-    cv::xflow::PendingFile trial(path);
+    PendingFile trial(path, PendingFile::UNIQUE_NAME);
     std::error_code ignored;
     for (const std::string& input : inputs_)
         if (fs::equivalent(pathOf(input), pathOf(trial.targetPath()), ignored))
@@ -70,9 +70,9 @@ void Outputs::declare(const std::string& path)
     for (const auto& entry : files_)
         if (entry.second.targetPath() == trial.targetPath())
             refuse<UsageError>(path, "it is named for two outputs");
-    // Only a trial shows that the folder takes files. It goes again, so that an interrupt leaves nothing.
+    // Only a trial shows that the folder takes files. It goes again, so that a kill leaves nothing.
     trial.write("", 0);
-    files_.try_emplace(path, path);
+    files_.try_emplace(path, path, PendingFile::UNIQUE_NAME);
 }
 
 void Outputs::declareFlow(const std::string& path, int channels)
@@ -111,6 +111,7 @@ void Outputs::stagePicture(const std::string& path, cv::InputArray picture)
 
 void Outputs::commit()
 {
+    const Uninterrupted allOrNone;
     for (auto& entry : files_)
         entry.second.commit();
     files_.clear();

@@ -2,7 +2,7 @@
 #ifndef XFLOW_APP_OUTPUTS_HPP
 #define XFLOW_APP_OUTPUTS_HPP
 
-#include <opencv2/xflow/pending_file.hpp>
+#include "pending_file.hpp"
 
 #include <map>
 #include <string>
@@ -33,7 +33,7 @@ public:
 
 private:
     std::vector<std::string> inputs_;
-    std::map<std::string, cv::xflow::PendingFile> files_;
+    std::map<std::string, PendingFile> files_;
 };
 
 } // namespace app

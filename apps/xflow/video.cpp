@@ -4,154 +4,152 @@
 #include "messages.hpp"
 #include "methods.hpp"
 #include "paths.hpp"
-#include "video/avi_file.hpp"
+#include "video/files.hpp"
+#include "video/flow_writer.hpp"
 #include "video/pipeline.hpp"
-#include "video/record.hpp"
+#include "video/tree.hpp"
 
 namespace app {
 namespace {
 
 namespace fs = std::filesystem;
 
-struct FlowFormat
-{
-    const char* name;
-};
-
-std::vector<FlowFormat> flowFormats()
-{
-    return {{"flo"}, {"npy"}, {"png"}, {"pfm"}};
-}
-
-struct Products
-{
-    std::string format; //!< Empty for no flow files.
-    bool hasColorVideo = false;
-    double maxLength = 0; //!< 0 follows the frame's size.
-};
-
-Products chooseProducts(const Arguments& arguments)
-{
-    Products products;
-    products.hasColorVideo = arguments.has("--color-video");
-    if (arguments.has("--format") || !products.hasColorVideo)
-        products.format = choose(flowFormats(), arguments.get("--format", "flo"), "format").name;
-    if (arguments.has("--max-length"))
-    {
-        products.maxLength = parseReal("--max-length", arguments.get("--max-length"));
-        if (!products.hasColorVideo || products.maxLength <= 0)
-            throw UsageError("--max-length must be positive, and goes with --color-video");
-    }
-    return products;
-}
-
-std::string describeSettings(const Arguments& arguments, const Products& products)
-{
-    const cv::Ptr<cv::xflow::DenseFlow> method = createMethod(arguments);
-    cv::FileStorage storage(".yml", cv::FileStorage::WRITE | cv::FileStorage::MEMORY);
-    method->write(storage);
-    const std::string yaml = storage.releaseAndGetString();
-    return cv::format("format: %s\ncolorVideo: %d\nmaxLength: %.17g\n",
-                      products.format.empty() ? "none" : products.format.c_str(), products.hasColorVideo,
-                      products.maxLength) +
-           yaml.substr(yaml.find("---\n") + 4);
-}
-
-class FlowWriter : public ClipWriter
-{
-public:
-    FlowWriter(const Clip& clip, Record record, Products products, double framesPerSecond)
-        : folder_(clip.output), record_(std::move(record)), products_(std::move(products)),
-          rate_(framesPerSecond >= 0.01 && framesPerSecond <= 1000 ? framesPerSecond : 25)
-    {}
-
-    bool has(int index) const override { return !products_.hasColorVideo && isPresent(flowPath(index)); }
-
-    OrderedStep write(int index, const cv::Mat& flow) override
-    {
-        if (!products_.format.empty())
-        {
-            std::vector<uchar> bytes;
-            cv::xflow::encodeFlow("." + products_.format, flow, bytes);
-            writeWhole(flowPath(index), bytes);
-        }
-        if (!products_.hasColorVideo)
-            return {};
-
-        // One scale for the whole video: each frame's own longest vector would make it flicker.
-        const double usualLength = std::max(flow.cols, flow.rows) / 100.0;
-        cv::Mat picture;
-        cv::xflow::flowToColor(flow, picture, products_.maxLength > 0 ? products_.maxLength : usualLength);
-        return [this, size = flow.size(), jpeg = encodePicture(".jpg", picture)] {
-            if (!video_)
-                video_.emplace(folder_ / "flow_color.avi", size, rate_);
-            video_->append(jpeg);
-        };
-    }
-
-    void finish() override
-    {
-        if (video_)
-            video_->commit();
-        record_.markDone();
-    }
-
-private:
-    fs::path flowPath(int index) const
-    {
-        return folder_ / cv::format("flow_%05d.%s", index, products_.format.c_str());
-    }
-
-    fs::path folder_;
-    Record record_;
-    Products products_;
-    double rate_;
-    std::optional<AviFile> video_;
-};
-
 std::vector<Clip> listVideoClips(const Arguments& arguments)
 {
-    const std::vector<std::string> inputs = arguments.operandList("an input");
+    const std::vector<std::string> operands = arguments.operandList("an input");
     const fs::path root = pathOf(arguments.require("-o"));
+    const std::vector<std::string> inputs = expandLists(operands);
     std::vector<Clip> clips;
-    for (const std::string& input : expandLists(inputs))
+    for (const std::string& input : inputs)
     {
         std::error_code ignored;
         const fs::path path = fullPath(input);
-        clips.push_back({input, root / (fs::is_directory(path, ignored) ? path.filename() : stemOf(path))});
+        const bool isFolder = input != STANDARD_INPUT && fs::is_directory(path, ignored);
+        const fs::path output = root / (isFolder ? path.filename() : stemOf(path));
+        const std::vector<Clip> found =
+            isFolder && arguments.has("--recursive")
+                ? findClips(pathOf(input), inputs.size() == 1 ? root : output, output)
+                : std::vector<Clip>{{input, output}};
+        clips.insert(clips.end(), found.begin(), found.end());
     }
     return takeShard(clips, arguments);
 }
 
+std::vector<Setting> describeSettings(const Arguments& arguments, const Products& products, const Job& job)
+{
+    std::vector<Setting> settings = products.settings();
+    const cv::Ptr<cv::xflow::DenseFlow> method = createMethod(arguments), preset = createPreset(arguments);
+    settings.insert(settings.end(), {{"start", job.selection.start.text(), "0"},
+                                     {"end", job.selection.end.text(), "none"},
+                                     {"every", std::to_string(job.selection.every), "1"},
+                                     {"fps", cv::format("%.15g", job.selection.framesPerSecond), "0"},
+                                     {"gap", std::to_string(job.gap), "1"},
+                                     {"shortSide", std::to_string(job.preparation.shortSide), "0"},
+                                     {"name", method->getDefaultName(), "none"}});
+    for (const cv::xflow::SettingInfo& setting : cv::xflow::listSettings(*method))
+        settings.push_back({setting.name, cv::format("%.17g", setting.value),
+                            cv::format("%.17g", cv::xflow::getSetting(*preset, setting.name))});
+    return settings;
+}
+
+//! An input that cannot be read is not done. It fails when its turn comes, and keeps its results.
+bool isDone(const Clip& clip, const std::vector<Setting>& settings)
+{
+    try
+    {
+        return Record(clip, settings).state() == Record::State::DONE;
+    }
+    catch (const UsageError&)
+    {
+        throw;
+    }
+    catch (const std::runtime_error&)
+    {
+        return false;
+    }
+}
+
+//! For all clips before any work, so that after an interruption a run without --force takes up the rest.
+void orderRestarts(const std::vector<Clip>& clips, const std::vector<Setting>& settings)
+{
+    for (const Clip& clip : clips)
+    {
+        try
+        {
+            if (isPresent(clip.output))
+                Record(clip, settings).orderRestart();
+        }
+        catch (const std::exception&) // NOLINT(bugprone-empty-catch)
+        {
+            // The clip meets the same error when its turn comes, and the others are spared.
+        }
+    }
+}
+
+//! Throws unless all the frames that the job needs can be read.
+void readThrough(const Clip& clip, const Job& job)
+{
+    const std::unique_ptr<FrameSource> source =
+        selectFrames(openFrames(clip, std::min(cv::getNumThreads(), 8)), job.selection);
+    int count = 0;
+    cv::Size first;
+    for (std::optional<Frame> frame = source->next(); frame; frame = source->next(), count++)
+    {
+        const cv::Mat image = frame->load(job.conversion);
+        first = count == 0 ? image.size() : first;
+        job.preparation.apply(image, frame->name, first);
+    }
+    if (count <= job.gap)
+        throw std::runtime_error(cv::format("it has only %d frame(s) now", count));
+}
+
 void runVideo(const Arguments& arguments)
 {
-    quietenDecoders();
-    const Products products = chooseProducts(arguments);
-    const FrameCheck checkFrame = checkMethod(arguments);
-    const std::string settings = describeSettings(arguments, products);
-    const bool isForced = arguments.has("--force");
-    const std::vector<Clip> clips = listVideoClips(arguments);
-
+    const Products products(arguments);
+    const PipelineSettings pipeline(arguments);
     Job job;
+    job.selection = parseSelection(arguments);
+    job.gap = parseInteger("--gap", arguments.get("--gap", "1"), 1, MOST_GAP);
+    job.products = products.streamProducts();
+    job.downscale = products.downscale;
+    job.createMethod = [&] { return createMethod(arguments); };
+    job.preparation.convert = prepareForMethod(arguments);
+    if (arguments.has("--short-side"))
+    {
+        job.preparation.shortSide =
+            parseInteger("--short-side", arguments.get("--short-side"), 1, cv::xflow::MAX_FRAME_SIDE);
+        job.preparation.shrinking = cv::INTER_AREA;
+        job.preparation.takesOtherSizes = true;
+    }
+    const std::vector<Setting> settings = describeSettings(arguments, products, job);
+    const std::vector<Clip> clips = listVideoClips(arguments);
     job.backend = selectHardware(arguments);
-    for (const Clip& clip : clips)
-        if (isForced || !isPresent(clip.output) || Record(clip, settings).state() != Record::State::DONE)
-            job.clips.push_back(clip);
+
+    const bool isForced = arguments.has("--force");
+    if (isForced)
+        orderRestarts(clips, settings);
+    std::copy_if(clips.begin(), clips.end(), std::back_inserter(job.clips),
+                 [&](const Clip& clip) { return isForced || !isDone(clip, settings); });
     if (job.clips.size() < clips.size())
         report(cv::format("%zu input(s) already done; --force redoes them", clips.size() - job.clips.size()));
 
-    job.prepare = [&](const cv::Mat& frame) {
-        checkFrame(frame);
-        return frame;
-    };
-    job.createMethod = [&] { return createMethod(arguments); };
-    job.createWriter = [&](const Clip& clip, const FrameSource& source) {
-        const Record record(clip, settings);
-        if (isForced || record.state() == Record::State::FRESH)
+    job.createWriter = [&](const Clip& clip, const FrameSource& source) -> std::unique_ptr<ClipWriter> {
+        makeFolder(clip.output);
+        auto lock = std::make_unique<OutputLock>(clip.output, "xflow");
+        // Another run may have been here since the look above.
+        Record record(clip, settings);
+        const Record::State state = isForced ? Record::State::FRESH : record.state();
+        if (state == Record::State::DONE)
+            return nullptr;
+        // A file that is still being copied looks changed too, and must not cost its results.
+        if (state == Record::State::CHANGED)
+            readThrough(clip, job);
+        if (state != Record::State::STARTED)
             record.restart();
-        return std::make_unique<FlowWriter>(clip, record, products, source.framesPerSecond());
+        return createFlowWriter(clip, products, record, std::move(lock), state == Record::State::STARTED,
+                                source.framesPerSecond());
     };
-    runPipeline(job, arguments);
+    runPipeline(job, pipeline);
 }
 
 } // namespace
@@ -160,13 +158,16 @@ Command videoCommand()
 {
     const Options files = {
         {"-o", "DIR", "the results go to DIR/NAME/, for each video or folder NAME", "--output"},
-        {"--format", "NAME", listNames(flowFormats()) + " (default: flo)"},
-        {"--color-video", "", "write a colour-coded video; flow files too only with --format"},
-        {"--max-length", "PX", "the length that is fully saturated (default: 1% of the longer side)"},
+        {"--recursive", "", "take the videos and folders of frames in a tree, and mirror it in DIR"},
         {"--force", "", "start again, replacing earlier results whatever their settings"}};
+    const Options pairs = {
+        {"--gap", "N", "pair each frame that is used with the Nth after it (default: 1)"},
+        {"--short-side", "PX", "resize the frames, so that vectors are in the new pixels"}};
     return {"video", "INPUT... -o DIR",
-            "Compute the flow through videos, folders of frames or lists of them.",
-            files + shardOptions() + methodOptions() + hardwareOptions() + pipelineOptions(), runVideo};
+            "Compute the flow through videos, folders of frames or lists of them; - is standard input.",
+            files + selectionOptions() + pairs + productOptions() + shardOptions() + methodOptions() +
+                hardwareOptions() + pipelineOptions(),
+            runVideo};
 }
 
 } // namespace app

@@ -17,6 +17,7 @@ Every algorithm has a SIMD, threaded CPU path and an OpenCL path that stays on t
 #include "opencv2/xflow/flow_tools.hpp"
 #include "opencv2/xflow/horn_schunck.hpp"
 #include "opencv2/xflow/matcher.hpp"
+#include "opencv2/xflow/npy_stack.hpp"
 #include "opencv2/xflow/pending_file.hpp"
 #include "opencv2/xflow/scene_flow.hpp"
 #include "opencv2/xflow/settings.hpp"

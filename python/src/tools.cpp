@@ -54,6 +54,19 @@ std::pair<cv::Mat, cv::Mat> findOcclusions(const Image& forward, const Image& ba
     return {mask, confidence};
 }
 
+cv::Mat downscaleFlow(const Image& flow, int factor)
+{
+    cv::Mat smaller;
+    xflow::downscaleFlow(toMat(flow), smaller, factor);
+    return smaller;
+}
+
+auto measureMotion(const Image& flow)
+{
+    const xflow::MotionStats stats = xflow::measureMotion(toMat(flow));
+    return std::tuple(stats.mean, stats.percentile95, stats.validPixels);
+}
+
 auto evaluateFlow(const Image& estimate, const Image& truth, const std::optional<Image>& mask)
 {
     const xflow::FlowError error = xflow::evaluateFlow(toMat(estimate), toMat(truth), toMat(mask));
@@ -86,6 +99,8 @@ void bindTools(nb::module_& module)
     module.def("flow_to_color", flowToColor, "flow"_a, "max_length"_a, "is_rgb"_a, WithoutGil());
     module.def("warp", warp, "image"_a, "flow"_a, WithoutGil());
     module.def("find_occlusions", findOcclusions, "forward"_a, "backward"_a, WithoutGil());
+    module.def("downscale_flow", downscaleFlow, "flow"_a, "factor"_a, WithoutGil());
+    module.def("measure_motion", measureMotion, "flow"_a, WithoutGil());
     module.def("evaluate_flow", evaluateFlow, "estimate"_a, "truth"_a, "mask"_a.none(), WithoutGil());
     module.def("evaluate_scene_flow", evaluateSceneFlow, "estimate"_a, "truth"_a, "mask"_a.none(),
                WithoutGil());

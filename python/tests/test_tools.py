@@ -87,3 +87,12 @@ def test_occlusions_and_scores():
 def test_errors(call, error, words):
     with pytest.raises(error, match=words):
         call()
+
+
+def test_motion_and_downscaling():
+    flow = np.random.default_rng(1).normal(size=(10, 20, 2)).astype(np.float32)
+    lengths = np.sort(np.linalg.norm(flow, axis=2).ravel())
+    assert xflow.measure_motion(flow) == pytest.approx((lengths.mean(), lengths[189], 200), rel=1e-4)
+    assert np.allclose(xflow.downscale_flow(flow, 5), flow.reshape(2, 5, 4, 5, 2).mean((1, 3)), atol=1e-6)
+    with pytest.raises(ValueError, match="factor"):
+        xflow.downscale_flow(flow, 0)

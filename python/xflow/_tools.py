@@ -37,6 +37,14 @@ class SceneFlowError(NamedTuple):
     missing_pixels: int
 
 
+class MotionStats(NamedTuple):
+    """How long a flow's known vectors are, in pixels. The lengths are NaN if none is known."""
+
+    mean: float
+    percentile95: float
+    valid_pixels: int
+
+
 def _two_fields(a: ArrayLike, a_name: str, b: ArrayLike, b_name: str, channels: int) -> tuple[Array, Array]:
     first, second = _arrays.field(a, a_name, (channels,)), _arrays.field(b, b_name, (channels,))
     _arrays.check_same_size(first, a_name, second, b_name)
@@ -78,6 +86,16 @@ def find_occlusions(forward: ArrayLike, backward: ArrayLike) -> tuple[NDArray[np
     """
     mask, confidence = _core.find_occlusions(*_two_fields(forward, "forward", backward, "backward", 2))
     return mask != 0, confidence
+
+
+def downscale_flow(flow: ArrayLike, factor: int) -> NDArray[np.float32]:
+    """Divides each side by `factor`, rounding up, by taking means. The vectors stay in the frames' pixels."""
+    return _core.downscale_flow(_arrays.field(flow, "flow"), _arrays.count(factor, "factor"))
+
+
+def measure_motion(flow: ArrayLike) -> MotionStats:
+    """Says how much a flow moves: the score that `xflow video --stats` writes."""
+    return MotionStats(*_core.measure_motion(_arrays.field(flow, "flow")))
 
 
 def evaluate_flow(estimate: ArrayLike, truth: ArrayLike, mask: ArrayLike | None = None) -> FlowError:

@@ -65,7 +65,12 @@ need_opencl_runtime() { need ocl-icd-libopencl1 pocl-opencl-icd; }
 
 need_opencv() { [[ -n ${OpenCV_DIR:-} ]] || need libopencv-dev libeigen3-dev; }
 
-need_test_tools() { need libhdf5-dev ffmpeg:ffmpeg hdf5-tools:h5dump parallel:parallel pkg-config:pkg-config; }
+need_ffmpeg_libraries() { need pkg-config:pkg-config libavformat-dev libavcodec-dev libswscale-dev; }
+
+need_test_tools() {
+    need_ffmpeg_libraries
+    need libhdf5-dev ffmpeg:ffmpeg hdf5-tools:h5dump parallel:parallel
+}
 
 # The tests on public data sets skip without XFLOW_DATA.
 use_data_beside_checkout() {

@@ -212,6 +212,15 @@ void OpenCLBackend::endCall()
         device.finish();
 }
 
+OpenCLBackend& KeptBackend::get()
+{
+    if (current && current->device.isCurrent())
+        current->device.followQueue();
+    else
+        current = std::make_unique<OpenCLBackend>();
+    return *current;
+}
+
 bool takesAnyMemory(OutputArray array)
 {
     const MatAllocator* standard = Mat::getStdAllocator();

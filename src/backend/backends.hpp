@@ -69,6 +69,16 @@ private:
     bool usesBorrowedMemory = false;
 };
 
+//! An OpenCLBackend that keeps its kernels between calls, and follows the calling thread's queue.
+class KeptBackend
+{
+public:
+    OpenCLBackend& get();
+
+private:
+    std::unique_ptr<OpenCLBackend> current;
+};
+
 //! Whether `array` is a Mat that may be given other memory, as it has no fixed size and no allocator of its
 //! own.
 bool takesAnyMemory(OutputArray array);

@@ -88,12 +88,17 @@ void parallelTasks(int count, int threads, const std::function<void(int, int)>& 
     std::atomic<bool> hasFailed{false};
     std::exception_ptr failure;
     hasUsedPool = true;
-    parallel_for_(Range(0, threads), [&](const Range& range) {
+    const auto takeTasks = [&](const Range& range) {
         isInParallelTask = true;
         try
         {
             for (int index = next++; index < count && !hasFailed; index = next++)
+            {
                 task(index, range.start);
+                // While another thread is in a parallel loop, OpenCV runs this one serially. So ask again.
+                if (range.size() == threads)
+                    break;
+            }
         }
         catch (...)
         {
@@ -101,7 +106,9 @@ void parallelTasks(int count, int threads, const std::function<void(int, int)>& 
                 failure = std::current_exception();
         }
         isInParallelTask = false;
-    });
+    };
+    while (next < count && !hasFailed)
+        parallel_for_(Range(0, threads), takeTasks);
     if (failure)
         std::rethrow_exception(failure);
 }

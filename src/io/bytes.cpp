@@ -13,9 +13,7 @@ namespace {
 //! Converts between the host's order and `order`, in either direction.
 void reorder(uchar* data, size_t size, size_t valueSize, ByteOrder order)
 {
-    const uint16_t one = 1;
-    const ByteOrder host = *reinterpret_cast<const uchar*>(&one) ? ByteOrder::Little : ByteOrder::Big;
-    if (order != host)
+    if (order != nativeOrder())
         for (size_t i = 0; i < size; i += valueSize)
             std::reverse(data + i, data + i + valueSize);
 }

@@ -18,6 +18,12 @@ enum class ByteOrder
     Big
 };
 
+inline ByteOrder nativeOrder()
+{
+    const uint16_t one = 1;
+    return *reinterpret_cast<const uchar*>(&one) ? ByteOrder::Little : ByteOrder::Big;
+}
+
 constexpr std::string_view WHITE_SPACE = " \t\r\n";
 
 inline ByteView viewOf(const uchar* data, size_t size)

@@ -15,23 +15,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-fs::path pathOf(const String& name)
-{
-    try
-    {
-        return fs::u8path(name);
-    }
-    catch (const std::system_error&)
-    {
-        // Only Windows converts names. One that is not UTF-8 is in the system's code page there.
-        return name;
-    }
-}
-
-std::string lastError()
-{
-    return std::generic_category().message(errno);
-}
+using io::lastError;
+using io::pathOf;
 
 void copyPermissions(const fs::path& from, const fs::path& to)
 {
@@ -55,6 +40,24 @@ fs::path resolveLinks(const fs::path& path, std::error_code& error)
 }
 
 } // namespace
+
+fs::path io::pathOf(const String& name)
+{
+    try
+    {
+        return fs::u8path(name);
+    }
+    catch (const std::system_error&)
+    {
+        // Only Windows converts names. One that is not UTF-8 is in the system's code page there.
+        return name;
+    }
+}
+
+std::string io::lastError()
+{
+    return std::generic_category().message(errno);
+}
 
 io::Bytes io::readFile(const std::string& path)
 {

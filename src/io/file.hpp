@@ -4,7 +4,15 @@
 
 #include "io/bytes.hpp"
 
+#include <filesystem>
+
 namespace cv::xflow::io {
+
+//! `name` is UTF-8.
+std::filesystem::path pathOf(const String& name);
+
+//! The cause that errno holds.
+std::string lastError();
 
 //! Throws cv::Exception with the cause alone; the caller adds the file's name.
 Bytes readFile(const std::string& path);

@@ -17,16 +17,16 @@ namespace {
 struct Format
 {
     const char* extension;
-    bool holdsSceneFlow;
+    bool holdsSceneFlow, holdsHalves;
     Mat (*decode)(io::ByteView bytes, int channels);
     io::Bytes (*encode)(const Mat& flow);
 };
 
 constexpr Format FORMATS[] = {
-    {".flo", false, io::decodeFlo, io::encodeFlo},
-    {".png", false, io::decodeKitti, io::encodeKitti},
-    {".pfm", true, io::decodePfm, io::encodePfm},
-    {".npy", true, io::decodeNpy, io::encodeNpy},
+    {".flo", false, false, io::decodeFlo, io::encodeFlo},
+    {".png", false, false, io::decodeKitti, io::encodeKitti},
+    {".pfm", true, false, io::decodePfm, io::encodePfm},
+    {".npy", true, true, io::decodeNpy, io::encodeNpy},
 };
 
 //! `name` is a path or an extension.
@@ -67,9 +67,20 @@ Mat decode(const Format& fileFormat, io::ByteView bytes, int channels)
 io::Bytes encode(const String& name, InputArray flow)
 {
     const int channels = flow.channels() == 3 ? 3 : 2;
-    Mat field = flowField(flow, "flow", channels).clone();
+    const bool isHalf =
+        !flow.empty() && flow.type() == CV_16FC(channels) && formatOf(name, channels).holdsHalves;
+    Mat field;
+    if (isHalf)
+    {
+        checkTwoDimensions(flow, "flow");
+        fetchPixels(flow).convertTo(field, CV_32F);
+    }
+    else
+        field = flowField(flow, "flow", channels).clone();
     io::checkedSize(field.cols, field.rows);
     markUnknownVectors(field);
+    if (isHalf)
+        field.convertTo(field, CV_16F);
     return formatOf(name, channels).encode(field);
 }
 
@@ -119,6 +130,25 @@ void writeFlow(const String& path, InputArray flow)
     PendingFile file(path);
     file.write(bytes.data(), bytes.size());
     file.commit();
+}
+
+int fitFlowToKitti(InputOutputArray flow)
+{
+    checkField(flow, "flow");
+    if (flow.depth() != CV_32F)
+        CV_Error(Error::StsUnsupportedFormat, "flow is CV_64FC2, but must be CV_32FC2");
+    Mat2f vectors = fetchPixels(flow);
+    int count = 0;
+    for (Vec2f& vector : vectors)
+    {
+        if (isKnown(vector) && std::max(std::abs(vector[0]), std::abs(vector[1])) > io::KITTI_MAX_COMPONENT)
+        {
+            vector = Vec2f::all(NAN);
+            count++;
+        }
+    }
+    storePixels(vectors, flow);
+    return count;
 }
 
 Mat decodeFlow(const String& extension, InputArray bytes, int channels)

@@ -13,6 +13,7 @@ namespace cv::xflow::io {
 Mat decodeFlo(ByteView bytes, int channels);
 Bytes encodeFlo(const Mat& flow);
 
+constexpr float KITTI_MAX_COMPONENT = 512;
 Mat decodeKitti(ByteView bytes, int channels);
 Bytes encodeKitti(const Mat& flow);
 
@@ -20,7 +21,10 @@ Mat decodePfm(ByteView bytes, int channels);
 Bytes encodePfm(const Mat& flow);
 
 Mat decodeNpy(ByteView bytes, int channels);
+//! It also takes half floats.
 Bytes encodeNpy(const Mat& flow);
+//! For CV_8U, CV_16F or CV_32F. Its length is the same for every shape.
+Bytes npyHeader(int depth, const std::vector<int64>& shape);
 
 } // namespace cv::xflow::io
 

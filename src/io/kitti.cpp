@@ -12,7 +12,7 @@ namespace {
 
 constexpr float STEPS_PER_PIXEL = 64;
 constexpr int ZERO = 32768;
-constexpr float MAX_COMPONENT = ZERO / STEPS_PER_PIXEL;
+static_assert(KITTI_MAX_COMPONENT == ZERO / STEPS_PER_PIXEL);
 constexpr ByteView SIGNATURE = "\x89PNG\r\n\x1a\n";
 
 /** The file without its optional chunks, none of which bears on flow.
@@ -100,12 +100,12 @@ Bytes encodeKitti(const Mat& flow)
         {
             const Vec2f& vector = flow.at<Vec2f>(y, x);
             const float u = vector[0], v = vector[1];
-            if (std::abs(u) > MAX_COMPONENT || std::abs(v) > MAX_COMPONENT)
+            if (std::abs(u) > KITTI_MAX_COMPONENT || std::abs(v) > KITTI_MAX_COMPONENT)
                 CV_Error_(
                     Error::StsOutOfRange,
                     ("the vector at (%d, %d) is (%g, %g), but KITTI's PNG holds at most %g px each way; "
                      "use .flo, .pfm or .npy",
-                     x, y, u, v, MAX_COMPONENT));
+                     x, y, u, v, KITTI_MAX_COMPONENT));
             image(y, x) = std::isnan(u) ? Vec3w() : Vec3w(1, quantize(v), quantize(u));
         }
 

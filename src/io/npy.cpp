@@ -85,13 +85,19 @@ Header takeHeader(ByteView& bytes)
     return header;
 }
 
-[[noreturn]] void refuseShape(const std::vector<int64>& shape, int channels)
+std::string joined(const std::vector<int64>& shape)
 {
     std::string sides;
     for (const int64 side : shape)
         sides += (sides.empty() ? "" : ", ") + std::to_string(side);
-    CV_Error_(Error::StsParseError, ("the array's shape is (%s), but %s flow is (H, W, %d) or (%d, H, W)",
-                                     sides.c_str(), channels == 2 ? "optical" : "scene", channels, channels));
+    return sides;
+}
+
+[[noreturn]] void refuseShape(const std::vector<int64>& shape, int channels)
+{
+    CV_Error_(Error::StsParseError,
+              ("the array's shape is (%s), but %s flow is (H, W, %d) or (%d, H, W)", joined(shape).c_str(),
+               channels == 2 ? "optical" : "scene", channels, channels));
 }
 
 //! `planes` holds the channels one below the other.
@@ -133,19 +139,23 @@ Mat decodeNpy(ByteView bytes, int channels)
     return header.fortranOrder ? Mat(field.t()) : field;
 }
 
-Bytes encodeNpy(const Mat& flow)
+Bytes npyHeader(int depth, const std::vector<int64>& shape)
 {
     // NumPy aligns the data to 64 bytes, and every shape fits in twice that.
     constexpr size_t dataOffset = 128;
     constexpr uchar headerLength = dataOffset - SIGNATURE.size() - 4;
     std::string header(SIGNATURE);
     header += {1, 0, headerLength, 0}; // Version 1.0, then the length as 16 bits.
-    header += format("{'descr': '<f4', 'fortran_order': False, 'shape': (%d, %d, %d), }", flow.rows,
-                     flow.cols, flow.channels());
+    const char* const type = depth == CV_8U ? "|u1" : depth == CV_16F ? "<f2" : "<f4";
+    header += format("{'descr': '%s', 'fortran_order': False, 'shape': (%s), }", type, joined(shape).c_str());
     header.resize(dataOffset, ' ');
     header.back() = '\n';
+    return {header.begin(), header.end()};
+}
 
-    Bytes bytes(header.begin(), header.end());
+Bytes encodeNpy(const Mat& flow)
+{
+    Bytes bytes = npyHeader(flow.depth(), {flow.rows, flow.cols, flow.channels()});
     appendMatrix(bytes, flow);
     return bytes;
 }

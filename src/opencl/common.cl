@@ -71,6 +71,12 @@ float squaredLength(float2 v)
     return v.x * v.x + v.y * v.y;
 }
 
+// As in tools/flow_field.hpp.
+bool isKnown(float2 vector)
+{
+    return fabs(vector.x) <= 1e9f && fabs(vector.y) <= 1e9f;
+}
+
 // These round exactly as their namesakes in cpu/simd.hpp do.
 #define LERP(from, to, share) fma((to) - (from), share, from)
 float fusedSquaredLength(float2 v)

@@ -1,10 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
-// flowToColor, warpByFlow and findOcclusions. Options: CHANNEL, the type to warp, and IS_FLOAT.
-
-bool isKnown(float2 vector)
-{
-    return fabs(vector.x) <= 1e9f && fabs(vector.y) <= 1e9f;
-}
+// flowToColor, warpByFlow, findOcclusions and downscaleFlow.
+// Options: CHANNEL, the type to warp, and IS_FLOAT.
 
 // Lengths are not negative, so their bits are in the order of their values.
 __kernel void findLongest(IMAGE(const float2, flow), IMAGE(int, longest))
@@ -91,4 +87,26 @@ __kernel void checkConsistency(IMAGE(const float2, forward), IMAGE(const float2,
     AT(mask, x, y) = share < 0.5f ? 255 : 0;
     if (COLS(confidence) > 0)
         AT(confidence, x, y) = share;
+}
+
+__kernel void downscale(IMAGE(const float2, flow), int factor, IMAGE(float2, smaller))
+{
+    EACH_PIXEL_OF(smaller);
+    const int2 start = (int2)(x, y) * factor, end = min(start + factor, SIZE(flow));
+    float2 sum = 0;
+    int count = 0;
+    for (int j = start.y; j < end.y; j++)
+    {
+        float2 ofRow = 0;
+        for (int i = start.x; i < end.x; i++)
+        {
+            if (isKnown(AT(flow, i, j)))
+            {
+                ofRow += AT(flow, i, j);
+                count++;
+            }
+        }
+        sum += ofRow;
+    }
+    AT(smaller, x, y) = count > 0 ? sum / (float)count : (float2)(NAN);
 }

@@ -19,7 +19,7 @@ __kernel void loadFloats(IMAGE(const float, grey), IMAGE(float, image))
     AT(image, x, y) = AT(grey, x, y);
 }
 
-bool isKnown(float2 vector)
+bool isUsable(float2 vector)
 {
     return fabs(vector.x) <= MAX_GUESS && fabs(vector.y) <= MAX_GUESS;
 }
@@ -27,13 +27,13 @@ bool isKnown(float2 vector)
 __kernel void loadGuess(IMAGE(const float2, guess), IMAGE(float2, flow))
 {
     EACH_PIXEL_OF(flow);
-    const int reach = isKnown(AT(guess, x, y)) ? 0 : 1;
+    const int reach = isUsable(AT(guess, x, y)) ? 0 : 1;
     float3 sum = 0;
     for (int j = max(y - reach, 0); j <= min(y + reach, ROWS(guess) - 1); j++)
     {
         for (int i = max(x - reach, 0); i <= min(x + reach, COLS(guess) - 1); i++)
         {
-            if (isKnown(AT(guess, i, j)))
+            if (isUsable(AT(guess, i, j)))
                 sum += (float3)(AT(guess, i, j), 1.f);
         }
     }

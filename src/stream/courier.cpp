@@ -10,12 +10,9 @@ namespace cv::xflow {
 
 OpenCLBackend& Courier::backend()
 {
-    if (current && current->device.isCurrent())
-        current->device.followQueue();
-    else
-        current = std::make_unique<OpenCLBackend>();
-    current->device.overlapsOtherThreads = true;
-    return *current;
+    OpenCLBackend& current = kept.get();
+    current.device.overlapsOtherThreads = true;
+    return current;
 }
 
 void Courier::upload(InputArray image, ImageStack& copy)

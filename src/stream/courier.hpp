@@ -6,8 +6,6 @@
 
 #include "backend/backends.hpp"
 
-#include <memory>
-
 namespace cv::xflow {
 
 //! An image that a stream owns, on the host or on the device.
@@ -33,7 +31,7 @@ public:
 private:
     OpenCLBackend& backend();
 
-    std::unique_ptr<OpenCLBackend> current;
+    KeptBackend kept;
 };
 
 } // namespace cv::xflow

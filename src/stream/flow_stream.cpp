@@ -17,7 +17,7 @@ namespace cv::xflow {
 namespace {
 
 //! A longer gap is refused, as a stream keeps that many frames.
-constexpr int MAX_GAP = 10000;
+constexpr int MAX_GAP = 1000000;
 
 //! The pipelines whose threads are in this process.
 struct LivePipelines
@@ -110,6 +110,13 @@ public:
     {
         own().prefersDevice = prefer;
     }
+    void setProducts(int products, int downscale) override
+    {
+        if (products < 1 || products > (FORWARD | BACKWARD | OCCLUSIONS | MOTION))
+            refuseValue("products", products, "one or more of FORWARD, BACKWARD, OCCLUSIONS and MOTION");
+        checkDownscaleFactor("downscale", downscale);
+        own().setProducts({products, downscale});
+    }
     void push(InputArray frame) override
     {
         own().push(frame);
@@ -118,9 +125,17 @@ public:
     {
         return own().pop(flow, wait);
     }
+    bool popProducts(FlowProducts& products, bool wait) override
+    {
+        return own().popProducts(products, wait);
+    }
     void finish() override
     {
         own().finish();
+    }
+    void restart() override
+    {
+        own().restart();
     }
 
 private:

@@ -12,17 +12,6 @@
 namespace cv::xflow {
 namespace {
 
-constexpr int STAGES = 3;
-
-StreamImage takeSpare(std::vector<StreamImage>& spares)
-{
-    if (spares.empty())
-        return {};
-    StreamImage image = std::move(spares.back());
-    spares.pop_back();
-    return image;
-}
-
 //! Whether the caller expects the pixels to arrive in the memory that `flow` has.
 bool isWrittenInPlace(OutputArray flow)
 {
@@ -99,6 +88,15 @@ void Pipeline::stop()
     }
 }
 
+StreamImage Pipeline::takeSpare(std::vector<StreamImage>& spares)
+{
+    if (spares.empty())
+        return {};
+    StreamImage image = std::move(spares.back());
+    spares.pop_back();
+    return image;
+}
+
 int Pipeline::batchLength() const
 {
     return std::max(std::min(pairsAtOnce(size) / 2, (maxPending - 1) / STAGES), 1);
@@ -117,10 +115,14 @@ int Pipeline::nextBatchLength() const
     return count;
 }
 
-void Pipeline::recycle(const StreamImage& flow)
+void Pipeline::recycle(PairFlows& flows)
 {
-    if (static_cast<int>(spareFlows.size()) < STAGES * batchLength())
-        spareFlows.push_back(flow);
+    const int directions = choice.needs(TO_LATER) && choice.needs(TO_EARLIER) ? 2 : 1;
+    for (StreamImage& flow : std::exchange(flows, {}))
+    {
+        if (flow.isOnDevice && static_cast<int>(spareFlows.size()) < STAGES * batchLength() * directions)
+            spareFlows.push_back(std::move(flow));
+    }
 }
 
 template <typename Condition>
@@ -133,25 +135,33 @@ void Pipeline::waitForWork(Lock& lock, const Condition& isDone)
     waitingCallers--;
 }
 
+void Pipeline::setProducts(const ProductChoice& wanted)
+{
+    const std::scoped_lock turns(pushing, popping);
+    const Lock lock(mutex);
+    if (pushed > 0)
+        CV_Error(Error::StsBadArg, "setProducts() must come before a video's first frame");
+    choice = wanted;
+}
+
 void Pipeline::push(InputArray frame)
 {
     checkImage(frame, "frame");
     const Lock turn(pushing);
     Lock lock(mutex);
     if (isFinished)
-        CV_Error(Error::StsBadArg,
-                 "a frame was pushed after finish(); create another stream for another video");
+        CV_Error(Error::StsBadArg, "a frame was pushed after finish(); call restart() for another video");
     if (pushed > 0 && frame.size() != size)
-        CV_Error(
-            Error::StsUnmatchedSizes,
-            format("frame %lld is %dx%d but those before were %dx%d; create another stream for another video",
-                   static_cast<long long>(pushed), frame.cols(), frame.rows(), size.width, size.height));
+        CV_Error(Error::StsUnmatchedSizes,
+                 format("frame %lld is %dx%d but those before were %dx%d; call restart() for another video",
+                        static_cast<long long>(pushed), frame.cols(), frame.rows(), size.width, size.height));
     if (pairs() - popped >= maxPending)
         CV_Error(
             Error::StsOutOfRange,
             format("%d flows have not been taken; call pop(), or create the stream with a higher maxPending",
                    maxPending));
-    size = frame.size();
+    if (std::exchange(size, frame.size()) != frame.size())
+        spareFrames = spareFlows = {};
     // Staying under maxPending means that a caller who takes what is ready never meets that limit.
     waitForWork(lock, [&] { return pairs() - ready < std::min(STAGES * batchLength(), maxPending - 1); });
     if (breakdown)
@@ -173,18 +183,7 @@ void Pipeline::push(InputArray frame)
     hasFrames.notify_one();
 }
 
-void Pipeline::handOver(const StreamImage& result, OutputArray flow)
-{
-    unshare(flow);
-    if (result.isOnDevice)
-        collector.deliver(result.onDevice, flow);
-    else if (isWrittenInPlace(flow))
-        storePixels(result.onHost, flow);
-    else
-        flow.getMatRef() = result.onHost;
-}
-
-bool Pipeline::pop(OutputArray flow, bool waits)
+bool Pipeline::take(bool waits, const std::function<void(Result&)>& receive)
 {
     const Lock turn(popping);
     Lock lock(mutex);
@@ -193,23 +192,48 @@ bool Pipeline::pop(OutputArray flow, bool waits)
         std::rethrow_exception(breakdown);
     if (popped == ready)
         return false;
-    checkOutput(flow, "flow", size, CV_32FC2);
     Result& next = results.front();
     lock.unlock();
 
-    // If this fails, the flow is still there to take.
     if (!next.error)
-        handOver(next.flow, flow);
+        receive(next);
 
     lock.lock();
-    const Result taken = std::move(next);
+    Result taken = std::move(next);
     results.pop_front();
     popped++;
     if (taken.error)
         std::rethrow_exception(taken.error);
-    if (taken.flow.isOnDevice)
-        recycle(taken.flow);
+    recycle(taken.flows);
     return true;
+}
+
+bool Pipeline::pop(OutputArray flow, bool waits)
+{
+    return take(waits, [&](const Result& result) {
+        if (!choice.has(FlowStream::FORWARD))
+            CV_Error(Error::StsBadArg, "FORWARD is not among the stream's products; call popProducts()");
+        const StreamImage& computedFlow = result.flows[TO_LATER];
+        const Mat& onHost = result.products.forward;
+        checkOutput(flow, "flow", computedFlow.isOnDevice ? computedFlow.onDevice.size() : onHost.size(),
+                    CV_32FC2);
+        unshare(flow);
+        if (computedFlow.isOnDevice)
+            collector.deliver(computedFlow.onDevice, flow);
+        else if (isWrittenInPlace(flow))
+            storePixels(onHost, flow);
+        else
+            flow.getMatRef() = onHost;
+    });
+}
+
+bool Pipeline::popProducts(FlowProducts& products, bool waits)
+{
+    return take(waits, [&](Result& result) {
+        if (result.flows[TO_LATER].isOnDevice)
+            collector.deliver(result.flows[TO_LATER].onDevice, result.products.forward);
+        products = result.products;
+    });
 }
 
 void Pipeline::finish()
@@ -217,6 +241,24 @@ void Pipeline::finish()
     const Lock turn(pushing);
     const Lock lock(mutex);
     isFinished = true;
+}
+
+void Pipeline::restart()
+{
+    const std::scoped_lock turns(pushing, popping);
+    Lock lock(mutex);
+    holds++;
+    waitUntilIdle(lock);
+    holds--;
+    if (breakdown)
+        std::rethrow_exception(breakdown);
+    for (Input& frame : std::exchange(frames, {}))
+        spareFrames.push_back(std::move(frame.image));
+    results.clear();
+    lastFlows = {};
+    pushed = computed = ready = popped = 0;
+    video = newVideoNumber();
+    isFinished = false;
 }
 
 void Pipeline::hold()
@@ -249,145 +291,6 @@ void Pipeline::waitUntilIdle(Lock& lock)
     if (isComputing && computingId == std::this_thread::get_id())
         return;
     hasReady.wait(lock, [&] { return breakdown || (!isComputing && (ready == computed || isCancelled)); });
-}
-
-void Pipeline::joinContext(bool& hasJoined)
-{
-    if (!hasJoined && !context.empty())
-    {
-        context.cloneWithNewQueue().bind();
-        hasJoined = true;
-    }
-}
-
-void Pipeline::computeBatches()
-{
-    bool hasJoined = false;
-    Courier courier;
-    Lock lock(mutex);
-    computingId = std::this_thread::get_id();
-    for (;;)
-    {
-        hasFrames.wait(lock, [&] { return isCancelled || (computed < pairs() && holds == 0 && !isParked); });
-        if (isCancelled)
-            return;
-        joinContext(hasJoined);
-        const int64 first = computed;
-        const int count = nextBatchLength();
-        std::vector<Input*> inputs(count + gap);
-        for (size_t i = 0; i < inputs.size(); i++)
-            inputs[i] = &frames[i];
-        std::vector<Result> outcomes(count);
-        for (int i = 0; i < count; i++)
-        {
-            const Input& second = frames[i + gap];
-            outcomes[i].flow = second.image.isOnDevice ? takeSpare(spareFlows) : StreamImage();
-            outcomes[i].flow.isOnDevice = second.image.isOnDevice;
-            outcomes[i].isWantedOnHost = !second.cameFromDevice;
-        }
-        isComputing = true;
-        lock.unlock();
-
-        compute(first, inputs, outcomes, hasJoined ? &courier : nullptr);
-
-        lock.lock();
-        for (Result& outcome : outcomes)
-        {
-            results.push_back(std::move(outcome));
-            spareFrames.push_back(std::move(frames.front().image));
-            frames.pop_front();
-            computed++;
-        }
-        isComputing = false;
-        hasComputed.notify_one();
-        if (isCancelled)
-            hasReady.notify_all();
-    }
-}
-
-void Pipeline::compute(int64 first, const std::vector<Input*>& inputs, std::vector<Result>& outcomes,
-                       Courier* courier)
-{
-    const auto attempt = [&](Range range) -> std::exception_ptr {
-        try
-        {
-            computePairs(first, inputs, range, outcomes);
-            if (courier != nullptr)
-                courier->finish();
-            return nullptr;
-        }
-        catch (...)
-        {
-            lastFlow = {};
-            return std::current_exception();
-        }
-    };
-    const int count = static_cast<int>(outcomes.size());
-    const bool isWarm = runner != nullptr && method->getUseWarmStart();
-    if (runner != nullptr && !isWarm && count > 1 && !attempt(Range(0, count)))
-        return;
-    // After a batch has failed, this finds the pairs that are at fault.
-    for (int i = 0; i < count && !isCancelled; i++)
-        outcomes[i].error = attempt(Range(i, i + 1));
-}
-
-void Pipeline::computePairs(int64 first, const std::vector<Input*>& inputs, Range range,
-                            std::vector<Result>& outcomes)
-{
-    StreamImage& last = outcomes[range.end - 1].flow;
-    if (runner == nullptr)
-        return method->calc(inputs[range.start]->image.array(), inputs[range.start + gap]->image.array(),
-                            last.array());
-    Batch batch;
-    batch.gap = gap;
-    batch.name = {video, first + range.start};
-    batch.earlierFlow = lastFlow.array();
-    batch.cancellation = &isCancelled;
-    for (int i = range.start; i < range.end + gap; i++)
-    {
-        const _InputArray image = inputs[i]->image.array();
-        batch.frames.push_back({image, image.size(), image.type()});
-    }
-    for (int i = 0; i < range.size(); i++)
-        batch.pairs.push_back({i, i + gap, outcomes[range.start + i].flow.array()});
-    runner->runBatch(batch);
-    if (method->getUseWarmStart())
-    {
-        lastFlow.isOnDevice = last.isOnDevice;
-        last.array().copyTo(lastFlow.array());
-    }
-}
-
-void Pipeline::downloadResults()
-{
-    bool hasJoined = false;
-    Courier courier;
-    Lock lock(mutex);
-    for (;;)
-    {
-        hasComputed.wait(lock, [&] { return isCancelled || ready < computed; });
-        if (isCancelled)
-            return;
-        Result& next = results[ready - popped];
-        if (!next.error && next.flow.isOnDevice && next.isWantedOnHost)
-        {
-            joinContext(hasJoined);
-            lock.unlock();
-            StreamImage downloaded;
-            try
-            {
-                courier.deliver(next.flow.onDevice, downloaded.onHost);
-            }
-            catch (...)
-            {
-                next.error = std::current_exception();
-            }
-            lock.lock();
-            recycle(std::exchange(next.flow, downloaded));
-        }
-        ready++;
-        hasReady.notify_all();
-    }
 }
 
 } // namespace cv::xflow

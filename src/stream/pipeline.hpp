@@ -11,7 +11,7 @@
 #include "driver/batch.hpp"
 #include "opencv2/core/ocl.hpp"
 #include "opencv2/xflow/dense_flow.hpp"
-#include "stream/courier.hpp"
+#include "stream/products.hpp"
 
 #include <condition_variable>
 #include <deque>
@@ -26,9 +26,12 @@ public:
     Pipeline(const Ptr<DenseFlow>& flowMethod, int frameGap, int pendingLimit);
     ~Pipeline();
 
+    void setProducts(const ProductChoice& wanted);
     void push(InputArray frame);
     bool pop(OutputArray flow, bool waits);
+    bool popProducts(FlowProducts& products, bool waits);
     void finish();
+    void restart();
     //! Cancels the work, and waits for the threads to end.
     void stop();
 
@@ -50,11 +53,15 @@ private:
     };
     struct Result
     {
-        StreamImage flow;
+        PairFlows flows;
+        FlowProducts products; //!< They take the place of the flows, if those are wanted on the host.
         bool isWantedOnHost = true;
         std::exception_ptr error;
     };
 
+    static constexpr int STAGES = 3;
+
+    static StreamImage takeSpare(std::vector<StreamImage>& spares);
     int64 pairs() const { return std::max<int64>(pushed - gap, 0); }
     //! The most pairs in a batch. One batch may be waiting, one computing and one downloading.
     int batchLength() const;
@@ -63,14 +70,17 @@ private:
     void waitUntilIdle(Lock& lock);
     template <typename Condition>
     void waitForWork(Lock& lock, const Condition& isDone);
-    void recycle(const StreamImage& flow);
-    void handOver(const StreamImage& result, OutputArray flow);
+    //! Empties `flows`, and keeps their buffers on the device for later pairs.
+    void recycle(PairFlows& flows);
+    //! Gives the next result to `receive`, and drops it unless that throws.
+    bool take(bool waits, const std::function<void(Result&)>& receive);
 
+    // pipeline_threads.cpp has the rest.
     void computeBatches();
     //! `courier` is null unless the device is in use.
     void compute(int64 first, const std::vector<Input*>& inputs, std::vector<Result>& outcomes,
                  Courier* courier);
-    void computePairs(int64 first, const std::vector<Input*>& inputs, Range range,
+    void computePairs(int64 first, const std::vector<Input*>& inputs, Range range, Direction direction,
                       std::vector<Result>& outcomes);
     void downloadResults();
     //! Gives the calling thread a queue of its own in the context of the frames.
@@ -80,7 +90,6 @@ private:
     BatchRunner* const runner; //!< Null for a class that a user has derived.
     const Backend backend;
     const int gap, maxPending;
-    const uint64 video = newVideoNumber();
 
     std::mutex pushing, popping; //!< Callers take turns at each end.
     Courier uploader, collector; //!< For push() and for pop().
@@ -89,6 +98,8 @@ private:
     std::mutex mutex; //!< For all that follows. The images in the queues belong to the stage that has them.
     std::condition_variable hasFrames, hasComputed, hasReady;
     Size size;
+    ProductChoice choice; //!< This and `video` change only while no pair is under way.
+    uint64 video = newVideoNumber();
     ocl::OpenCLExecutionContext context;
     std::deque<Input> frames;   //!< From number `computed` on.
     std::deque<Result> results; //!< From number `popped` on.
@@ -100,7 +111,7 @@ private:
     std::exception_ptr breakdown; //!< What has stopped a thread, such as a lack of memory for the queues.
     std::atomic<bool> isCancelled{false};
 
-    StreamImage lastFlow; //!< The computing thread's, for a warm start.
+    PairFlows lastFlows; //!< The computing thread's, for a warm start.
     std::thread computing, downloading;
 };
 

@@ -23,12 +23,12 @@ float confidenceAt(Point pixel, Size size, Vec2f vector, Vec2f back)
 }
 
 void checkOnDevice(OpenCLBackend& backend, InputArray forward, InputArray backward, OutputArray mask,
-                   OutputArray confidence)
+                   OutputArray confidence, ImageStack& maskBuffer)
 {
-    ImageStack staging[4];
+    ImageStack staging[3];
     const UMat there = backend.input(forward, staging[0]), back = backend.input(backward, staging[1]);
-    const UMat flags = backend.output(mask, there.size(), CV_8UC1, staging[2]);
-    const UMat shares = backend.output(confidence, there.size(), CV_32FC1, staging[3]);
+    const UMat flags = backend.output(mask, there.size(), CV_8UC1, maskBuffer);
+    const UMat shares = backend.output(confidence, there.size(), CV_32FC1, staging[2]);
     backend.device.launch(toolProgram(), "checkConsistency", Grid::pixels(there.size()), reads(there),
                           reads(back), TOLERANCE, writes(flags), writes(shares));
     backend.deliver(flags, mask);
@@ -51,6 +51,12 @@ Mat1f confidenceOnHost(const Mat2f& forward, const Mat& backward)
 
 void findOcclusions(InputArray forward, InputArray backward, OutputArray mask, OutputArray confidence)
 {
+    RepeatedTools().findOcclusions(forward, backward, mask, confidence);
+}
+
+void RepeatedTools::findOcclusions(InputArray forward, InputArray backward, OutputArray mask,
+                                   OutputArray confidence)
+{
     checkField(forward, "forward");
     checkField(backward, "backward");
     checkSameSize(forward, "forward", backward, "backward");
@@ -58,10 +64,12 @@ void findOcclusions(InputArray forward, InputArray backward, OutputArray mask, O
     if (confidence.needed())
         checkOutput(confidence, "confidence", forward.size(), CV_32FC1);
     if (forward.depth() == CV_32F && backward.depth() == CV_32F &&
-        runToolOnDevice(
+        runOnDevice(
             "findOcclusions", forward.isUMat() || backward.isUMat() || mask.isUMat() || confidence.isUMat(),
-            [](const Mat& small, OutputArray result) { findOcclusions(small, -small, result); },
-            [&](OpenCLBackend& backend) { checkOnDevice(backend, forward, backward, mask, confidence); }))
+            [](const Mat& small, OutputArray result) { xflow::findOcclusions(small, -small, result); },
+            [&](OpenCLBackend& backend) {
+                checkOnDevice(backend, forward, backward, mask, confidence, maskBuffer);
+            }))
         return;
     const Mat shares = confidenceOnHost(flowField(forward, "forward"), flowField(backward, "backward"));
     storePixels(shares < 0.5, mask);

@@ -6,6 +6,7 @@
 #include "backend/choice.hpp"
 #include "backend/transfer.hpp"
 #include "frames/image_params.hpp"
+#include "opencv2/xflow/flow_tools.hpp"
 
 namespace cv::xflow {
 
@@ -24,7 +25,8 @@ inline Program toolProgram(int depth = CV_32F)
 the tolerance.
 */
 template <typename Probe, typename Job>
-bool runToolOnDevice(const char* name, bool hasUMat, const Probe& probe, const Job& job)
+bool runToolOnDevice(const char* name, bool hasUMat, const Probe& probe, const Job& job,
+                     KeptBackend* kept = nullptr)
 {
     const SelfCheck check(name, [&](Backend backend) {
         Mat flow, onHost;
@@ -37,9 +39,43 @@ bool runToolOnDevice(const char* name, bool hasUMat, const Probe& probe, const J
     });
     static std::atomic<bool> hasLogged{false};
     return tryOnDevice(BACKEND_AUTO, hasUMat, hasLogged, [&] {
-        OpenCLBackend backend;
-        job(backend);
+        KeptBackend fresh;
+        job((kept != nullptr ? *kept : fresh).get());
     });
+}
+
+//! The tools that a stream runs on every pair. One object keeps their kernels and buffers between calls.
+class RepeatedTools
+{
+public:
+    explicit RepeatedTools(bool overlapsOtherThreads = false) : overlaps(overlapsOtherThreads) {}
+
+    void findOcclusions(InputArray forward, InputArray backward, OutputArray mask, OutputArray confidence);
+    void downscaleFlow(InputArray flow, OutputArray dst, int factor);
+    MotionStats measureMotion(InputArray flow);
+
+private:
+    template <typename Probe, typename Job>
+    bool runOnDevice(const char* name, bool hasUMat, const Probe& probe, const Job& job)
+    {
+        const auto overlappingJob = [&](OpenCLBackend& backend) {
+            backend.device.overlapsOtherThreads = overlaps;
+            job(backend);
+        };
+        return runToolOnDevice(name, hasUMat, probe, overlappingJob, &kept);
+    }
+
+    const bool overlaps;
+    KeptBackend kept;
+    ImageStack maskBuffer, smallerBuffer, tallyBuffer;
+};
+
+//! Throws unless downscaleFlow() takes this factor. `name` is for the message.
+void checkDownscaleFactor(const char* name, int factor);
+
+inline Size downscaledSize(Size size, int factor)
+{
+    return {divUp(size.width, factor), divUp(size.height, factor)};
 }
 
 } // namespace cv::xflow

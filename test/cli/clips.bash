@@ -30,6 +30,20 @@ deep_frames() {
     done
 }
 
+# The backends that there are to test.
+backends() {
+    echo cpu
+    if "$XFLOW" devices 2>/dev/null | grep -qE '^ *0'; then echo opencl; fi
+}
+
+encode() { ffmpeg -v error -nostdin "$@" || fail "ffmpeg $* failed"; }
+
+# sample FILE [OPTION]...: 60 frames in three seconds, with a key frame each second.
+sample() { encode -f lavfi -i testsrc2=s=160x120:r=20:d=3 "${@:2}" -g 20 "$1"; }
+
+# overwrite FILE OFFSET, with standard input.
+overwrite() { dd of="$1" bs=1 seek="$2" conv=notrunc status=none; }
+
 # holds FOLDER NAME...: it has these names and no others, hidden ones included.
 holds() {
     local found
@@ -48,19 +62,26 @@ no_partial_files() {
     done < <(find "$1" -type f ! -name '*.part' -printf '%P\n')
 }
 
-# killed_at FILE ARGUMENT...: runs xflow, and sends it SIGKILL once FILE exists.
-killed_at() {
-    local file=$1 pid status=0
-    shift
-    "$XFLOW" "$@" 2>/dev/null &
+# started_until FILE ARGUMENT...: starts xflow, sets pid, and returns once FILE exists.
+started_until() {
+    # A script's background jobs would otherwise ignore SIGINT.
+    env --default-signal=INT "$XFLOW" "${@:2}" 2>/dev/null &
     pid=$!
-    while [[ ! -e $file ]] && kill -0 "$pid" 2>/dev/null; do :; done
+    while [[ ! -e $1 ]] && kill -0 "$pid" 2>/dev/null; do :; done
+}
+
+# signalled_at SIGNAL FILE ARGUMENT...: runs xflow, which must end by the signal that it gets once FILE exists.
+signalled_at() {
+    local pid status=0
+    started_until "${@:2}"
     {
-        kill -KILL "$pid"
+        kill -"$1" "$pid"
         wait "$pid" || status=$?
     } 2>/dev/null
-    ((status == 137)) || fail "xflow $* gave status $status before the kill"
+    ((status == 128 + $(kill -l "$1"))) || fail "xflow ${*:3} gave status $status, not that of SIG$1"
 }
+
+killed_at() { signalled_at KILL "$@"; }
 
 # disk_fills_at KIB ARGUMENT...: xflow fails when no file can grow past this size.
 disk_fills_at() {

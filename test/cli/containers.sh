@@ -9,14 +9,6 @@ source "$(dirname "$0")/clips.bash"
 
 CPU=(video --backend cpu -o out)
 
-encode() { ffmpeg -v error -nostdin "$@" || fail "ffmpeg $* failed"; }
-
-# sample FILE [OPTION]...: 60 frames in three seconds, with a key frame each second.
-sample() { encode -f lavfi -i testsrc2=s=160x120:r=20:d=3 "${@:2}" -g 20 "$1"; }
-
-# overwrite FILE OFFSET, with standard input.
-overwrite() { dd of="$1" bs=1 seek="$2" conv=notrunc status=none; }
-
 # with_matrix FILE A B C D: sets the first track's matrix. Each entry is 0, 1 or -1.
 with_matrix() {
     local -A fixed=([0]='\0\0\0\0' [1]='\0\x01\0\0' [-1]='\xff\xff\0\0')
@@ -30,7 +22,8 @@ test_frames_are_turned_upright() {
     pgm 96 64 0 >0.pgm
     pgm 96 64 2 >1.pgm
     encode -i %d.pgm -c:v mpeg4 -q:v 1 plain.mp4
-    for case in 'right 0 1 -1 0 64 96 0 2' 'left 0 -1 1 0 64 96 0 -2' 'over -1 0 0 -1 96 64 -2 0'; do
+    for case in 'right 0 1 -1 0 64 96 0 2' 'left 0 -1 1 0 64 96 0 -2' 'over -1 0 0 -1 96 64 -2 0' \
+        'mirror -1 0 0 1 96 64 -2 0' 'upturned 1 0 0 -1 96 64 2 0' 'transposed 0 1 1 0 64 96 0 2'; do
         read -r name a b c d width height u v <<<"$case"
         cp plain.mp4 "$name.mp4"
         with_matrix "$name.mp4" "$a" "$b" "$c" "$d"
@@ -44,7 +37,7 @@ test_a_whole_file_may_state_too_many_frames() {
     sample whole.mp4
     encode -ss 1.5 -i whole.mp4 -c copy edited.mp4
     succeeds "${CPU[@]}" edited.mp4
-    says "'edited.mp4' ends after 30 of its stated 40 frames, but the file seems whole"
+    never_says warning
     says "'edited.mp4' is done: 29 written"
     sample sound.mkv -f lavfi -i sine=d=4 -c:a flac
     succeeds "${CPU[@]}" sound.mkv
@@ -60,13 +53,36 @@ test_a_whole_file_may_state_too_many_frames() {
     says "'indexed.mp4' is done: 59 written"
 }
 
-test_a_short_file_that_cannot_be_checked_names_the_remedy() {
-    sample sound.nut -f lavfi -i sine=d=4 -c:a flac
-    exits 1 "${CPU[@]}" sound.nut
-    says 'if it is whole, convert it to Matroska'
-    encode -i sound.nut -an -c:v ffv1 converted.mkv
-    succeeds "${CPU[@]}" converted.mkv
-    says 'is done: 59 written'
+test_whole_files_of_many_kinds_draw_no_warning() {
+    local name
+    for name in a.nut b.ts c.mpg d.ogv e.webm f.mxf g.3gp; do
+        case $name in
+        *.mpg | *.mxf) encode -f lavfi -i testsrc2=s=160x120:r=25:d=2.4 -f lavfi -i sine=d=4:r=48000 "$name" ;;
+        *.3gp) sample "$name" -c:v mpeg4 ;;
+        *) sample "$name" -f lavfi -i sine=d=4 ;;
+        esac
+    done
+    sample h.avi -c:v libx264
+    sample i.h264
+    sample j.y4m
+    sample k.gif
+    sample l.mov -c:v prores
+    sample m.mp4 -c:v libx265 -x265-params log-level=none
+    pgm 48 32 0 >cover.pgm
+    sample n.mp4 -i cover.pgm -map 1 -map 0 -c:v:0 mjpeg -disposition:v:0 attached_pic
+    for name in ?.*; do
+        succeeds "${CPU[@]}" "$name" --stats
+        says 'is done: 59 written'
+        never_says warning
+    done
+}
+
+test_a_recording_may_begin_between_key_frames() {
+    sample whole.ts -c:v libx264
+    tail -c +$((188 * 40 + 1)) whole.ts >late.ts
+    succeeds "${CPU[@]}" late.ts
+    says 'is done: 39 written'
+    never_says warning
 }
 
 test_a_cut_file_is_not_done() {
@@ -75,13 +91,13 @@ test_a_cut_file_is_not_done() {
         sample "whole_$type.$type" -movflags faststart
         succeeds "${CPU[@]}" "whole_$type.$type"
         says 'is done: 59 written'
-        ! grep warning "$WORK/stderr" || fail "a whole $type file drew a warning"
+        never_says warning
         size=$(wc -c <"whole_$type.$type")
         head -c $((size / 2)) "whole_$type.$type" | tee "cut_$type.$type" >"zeros_$type.$type"
         truncate -s "$size" "zeros_$type.$type"
         exits 1 "${CPU[@]}" {cut,zeros}"_$type.$type"
-        says "'cut_$type.$type' failed: the video ends after"
-        says "'zeros_$type.$type' failed: the video ends after"
+        says "'cut_$type.$type' failed: the video "
+        says "'zeros_$type.$type' failed: the video "
         absent "out/cut_$type/.xflow-done"
     done
 }
@@ -98,6 +114,22 @@ test_a_hole_or_a_lost_fragment_is_not_done() {
     says '2 of 2 input(s) failed'
 }
 
+test_a_gap_in_the_middle_is_not_done() {
+    local type size threads
+    for type in mkv mp4 avi ts flv; do
+        sample "$type.$type" -c:v libx264 -threads 1
+        size=$(wc -c <"$type.$type")
+        head -c $((size / 8)) /dev/zero | overwrite "$type.$type" $((size / 2))
+        for threads in 1 2; do
+            exits 1 "${CPU[@]}" "$type.$type" --threads "$threads"
+            says "failed: the video "
+            absent "out/$type/.xflow-done"
+        done
+    done
+    succeeds "${CPU[@]}" mkv.mkv --end 15 --force
+    says 'is done: 14 written'
+}
+
 test_a_trailer_or_silence_is_no_cut() {
     local type
     for type in mp4 mkv flv wmv; do
@@ -106,7 +138,7 @@ test_a_trailer_or_silence_is_no_cut() {
     done
     sample silent.mov -f lavfi -t 3 -i anullsrc -c:a pcm_s16le -movflags faststart
     succeeds "${CPU[@]}" mp4.mp4 mkv.mkv flv.flv wmv.wmv silent.mov
-    ! grep warning "$WORK/stderr" || fail "a whole file drew a warning"
+    never_says warning
 }
 
 test_a_cut_that_hides_the_length_is_named() {
@@ -117,7 +149,7 @@ test_a_cut_that_hides_the_length_is_named() {
     done
     exits 1 "${CPU[@]}" mov.mov wmv.wmv
     says "'mov.mov' failed: the file is truncated"
-    says "'wmv.wmv' seems to be truncated"
+    says "warning: 'wmv.wmv' "
 }
 
 test_damage_that_stops_the_decoder_is_not_an_end() {
@@ -129,16 +161,45 @@ test_damage_that_stops_the_decoder_is_not_an_end() {
     says 'the video is damaged after'
 }
 
-test_fragments_are_read_whole_or_refused() {
+test_fragments_are_read_whole() {
     sample streamed.mp4 -movflags frag_keyframe+empty_moov
-    succeeds "${CPU[@]}" streamed.mp4
-    says 'is done: 59 written'
     sample mixed.mp4 -movflags frag_keyframe
-    if "$XFLOW" "${CPU[@]}" mixed.mp4 2>"$WORK/stderr"; then
-        says 'is done: 59 written'
-    else
-        says 'only its first fragment'
-    fi
+    succeeds "${CPU[@]}" streamed.mp4 mixed.mp4
+    says "'streamed.mp4' is done: 59 written"
+    says "'mixed.mp4' is done: 59 written"
+}
+
+test_a_name_is_always_a_local_file() {
+    local name
+    sample clip.avi -frames:v 3
+    mkdir http:
+    for name in concat:clip.avi pipe:0 http:/a.avi; do
+        exits 1 "${CPU[@]}" "$name"
+        says 'No such file'
+        cp clip.avi "$name"
+        succeeds "${CPU[@]}" "$name" </dev/null
+        says 'is done: 2 written'
+    done
+    encode -i clip.avi f%03d.png
+    cp f001.png f%03d.png
+    exits 1 "${CPU[@]}" f%03d.png
+    says 'it has 1 frame(s)'
+}
+
+test_standard_input() {
+    sample clip.mp4 -c:v mpeg4 -q:v 1
+    sample clip.nut -c:v mpeg4 -q:v 1
+    succeeds "${CPU[@]}" clip.mp4
+    succeeds "${CPU[@]}" - <clip.mp4
+    same out/clip/flow_00058.flo out/stdin/flow_00058.flo
+    rm -r out/stdin
+    exits 1 "${CPU[@]}" - < <(cat clip.mp4)
+    says 'cannot be read from a pipe'
+    succeeds "${CPU[@]}" - < <(cat clip.nut)
+    same out/clip/flow_00058.flo out/stdin/flow_00058.flo
+    refuses 2 'results of an earlier pipe' "${CPU[@]}" - </dev/null
+    succeeds "${CPU[@]}" - --force < <(sample - -frames:v 3 -f nut)
+    holds out/stdin .xflow-done .xflow-settings flow_0000{0,1}.flo
 }
 
 run_tests

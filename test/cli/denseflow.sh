@@ -83,7 +83,7 @@ test_h5_holds_the_floats() {
     fi
     holds out in_p2.h5
     succeeds flow in/9.pgm in/11.pgm -o pair.flo --method tvl1 --preset denseflow --backend cpu
-    h5dump -d /flow_y_00001 -b LE -o y.bin out/in_p2.h5 | grep -qF '( 32, 48 )' || fail "no 32x48 data set"
+    h5dump -d /flow_y_p2_00001 -b LE -o y.bin out/in_p2.h5 | grep -qF '( 32, 48 )' || fail "no 32x48 data set"
     same <(od -An -v -w4 -f y.bin | awk '{ print $1 }') <(vectors pair.flo | awk '{ print $2 }')
     disk_fills_at 8 "${CPU[@]}" in -s=2 -st=h5 -o=full
     holds full
@@ -158,6 +158,19 @@ test_force_removes_the_markers_of_inputs_that_fail() {
     mv a away
     exits 1 denseflow list.txt -s=1 -b=5 -o=out -f --backend=cpu
     absent out/.done/a
+}
+
+test_frames_and_flow_follow_each_other_into_one_folder() {
+    frames in 2
+    echo in >list.txt
+    succeeds "${CPU[@]}" list.txt -o=out
+    absent out/.done
+    succeeds "${CPU[@]}" list.txt -o=out -s=1
+    holds out/in flow_{x,y}_00000.jpg img_0000{0,1}.jpg
+    rm out/in/img_*
+    succeeds "${CPU[@]}" list.txt -o=out -f
+    holds out/in flow_{x,y}_00000.jpg img_0000{0,1}.jpg
+    holds out/.done in
 }
 
 test_flow_beside_the_frames_is_not_read_as_frames() {

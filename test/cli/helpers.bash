@@ -28,6 +28,7 @@ succeeds() { exits 0 "$@"; }
 output() { cat "$WORK/stdout"; }
 prints() { grep -qF -- "$1" "$WORK/stdout" || fail "no '$1' in the output: $(output)"; }
 says() { grep -qF -- "$1" "$WORK/stderr" || fail "no '$1' in the message: $(<"$WORK/stderr")"; }
+never_says() { ! grep -qF -- "$1" "$WORK/stderr" || fail "'$1' is in the message: $(<"$WORK/stderr")"; }
 same() { cmp -s "$1" "$2" || fail "$1 and $2 differ"; }
 differ() { [[ -n $(cmp "$1" "$2") ]] || fail "$1 and $2 should differ"; }
 

@@ -9,7 +9,7 @@ source "$(dirname "$0")/clips.bash"
 
 # Sanitizers reserve terabytes of addresses, and hold on to freed memory.
 if grep -qaE '__(a|t)san_init' "$XFLOW"; then
-    echo '0 passed, 0 failed, 2 skipped'
+    echo '0 passed, 0 failed, 3 skipped'
     exit
 fi
 
@@ -41,6 +41,22 @@ test_lying_headers_are_refused_at_once_within_1_GB() {
         refuses 1 "'claim.$format': the file is truncated: its header promises" convert "claim.$format" out.flo
     done
     refuses 1 "'claim.png': the file is too short to hold 25000x25000" convert claim.png out.flo
+}
+
+test_frames_past_the_limit_are_refused_before_they_are_allocated() {
+    export OPENBLAS_NUM_THREADS=1
+    mkdir in
+    printf 'P6\n30000 30000\n255\n' | tee in/0.ppm >in/1.ppm
+    printf 'P6\n40000 40000\n255\n' >larger.ppm
+    printf 'YUV4MPEG2 W40000 H6000 F25:1 C444\nFRAME\n' >wide.y4m
+    printf 'YUV4MPEG2 W30000 H30000 F25:1 C444\nFRAME\n' >large.y4m
+    ulimit -v 1000000 -t 5
+    refuses 1 'the size is 30000x30000, but the limit is' flow in/0.ppm in/1.ppm -o out.flo --backend cpu
+    refuses 1 'the limit is 32768 pixels a side' flow larger.ppm larger.ppm -o out.flo --backend cpu
+    exits 1 video in wide.y4m large.y4m -o out --backend cpu --threads 1
+    says "'in/0.ppm': the size is 30000x30000"
+    says "'wide.y4m' failed: the size is 40000x6000"
+    says "too large; FFmpeg says: Picture size 30000x30000"
 }
 
 # peak_kib FRAMES: the most memory that xflow video holds, for that many frames of 160x120.

@@ -66,6 +66,27 @@ test_numbers_as_a_newer_opencv_spells_them() {
     refuses 2 'use --force' video in -o out --backend cpu --set variationalRefinementEdgeWeight=0.1001
 }
 
+test_a_record_is_compared_by_value() {
+    start_video_job
+    sed -i '/^useEdgeSnapping/d; /^patchSize/{h;d}; $G' out/in/.xflow-settings
+    refuses 2 "'useEdgeSnapping: 0'" video in -o out --backend cpu --set useEdgeSnapping=1
+    refuses 2 "'gap: 1'" video in -o out --backend cpu --gap 2
+    succeeds video in -o out --backend cpu
+    same kept.flo out/in/flow_00000.flo
+}
+
+test_an_unfinished_video_keeps_its_conversion() {
+    start_video_job
+    sample plain.mkv -frames:v 3 -c:v ffv1 -pix_fmt yuv420p
+    encode -i plain.mkv -c:v ffv1 -vf setparams=colorspace=bt709 -colorspace bt709 in.mkv
+    sed -i "s|^input: .*|&.mkv|; s|^inputBytes: .*|inputBytes: $(wc -c <in.mkv)|" out/in/.xflow-settings
+    succeeds video in.mkv plain.mkv -o out --backend cpu
+    same kept.flo out/in/flow_00000.flo
+    same out/plain/flow_00001.flo out/in/flow_00001.flo
+    succeeds video in.mkv -o out --backend cpu --force
+    differ out/plain/flow_00001.flo out/in/flow_00001.flo
+}
+
 test_denseflow_marker_is_honoured() {
     frames in 3
     echo in >list.txt

@@ -22,13 +22,12 @@ test_pairs_in_natural_order_have_the_bits_of_flow() {
 
 test_any_worker_count_gives_the_same_files() {
     local backend
-    frames in 8
-    for backend in cpu opencl; do
-        if [[ $backend == opencl ]] && ! "$XFLOW" devices 2>/dev/null | grep -qE '^ *0'; then
-            continue
-        fi
-        succeeds video in -o "$backend-1" --method hs --backend "$backend" --workers 1
-        succeeds video in -o "$backend-3" --method hs --backend "$backend" --workers 3
+    frames a 8
+    frames b 3
+    frames c 5
+    for backend in $(backends); do
+        succeeds video a b c -o "$backend-1" --method hs --backend "$backend" --workers 1
+        succeeds video a b c -o "$backend-3" --method hs --backend "$backend" --workers 3
         says "on $backend"
         same_tree "$backend-1" "$backend-3"
     done

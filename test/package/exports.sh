@@ -19,6 +19,8 @@ declared_functions() {
             print "cv::xflow::FlowStream::~FlowStream"
             print "cv::xflow::CudaSharedMemory::~CudaSharedMemory"
             print "cv::xflow::CudaSharedMemory::create"
+            print "cv::xflow::NpyStack::~NpyStack"
+            print "cv::xflow::NpyStack::create"
             print "cv::xflow::DenseFlow::calcBatch"
             print "cv::xflow::DenseFlow::calcSequence"
         }' "${headers[@]}" | sort -u

@@ -26,7 +26,7 @@ constexpr uint32_t CHUNK_HEAD = 8;
 } // namespace
 
 AviFile::AviFile(const std::filesystem::path& path, cv::Size size, double framesPerSecond)
-    : file_(path), stream_(file_.temporaryPath(), std::ios::binary), size_(size), rate_(framesPerSecond)
+    : file_(path), stream_(openStream(file_)), size_(size), rate_(framesPerSecond)
 {
     put(header());
 }

@@ -29,6 +29,7 @@ std::vector<std::string> readList(const std::string& path)
     for (std::string line; std::getline(lines, line);)
         if (const size_t first = line.find_first_not_of(" \t"); first != std::string::npos)
             entries.push_back(line.substr(first, line.find_last_not_of(" \t") + 1 - first));
+    std::replace(entries.begin(), entries.end(), std::string(STANDARD_INPUT), std::string("./-"));
     if (entries.empty())
         throw std::runtime_error("the list " + quote(path) + " is empty");
     return entries;
@@ -57,13 +58,18 @@ std::vector<std::string> expandLists(const std::vector<std::string>& inputs)
 
 fs::path fullPath(const std::string& input)
 {
-    const fs::path path = fs::absolute(pathOf(input)).lexically_normal();
+    const fs::path path = fs::absolute(pathOf(input == STANDARD_INPUT ? "stdin" : input)).lexically_normal();
     return path.has_filename() ? path : path.parent_path();
 }
 
 fs::path stemOf(const fs::path& path)
 {
     return path.stem() == "." || path.stem() == ".." ? path.filename() : path.stem();
+}
+
+bool isHidden(const fs::path& path)
+{
+    return path.filename().string().rfind('.', 0) == 0;
 }
 
 Options shardOptions()

@@ -8,6 +8,9 @@
 
 namespace app {
 
+//! The input that is read from standard input. A file of this name is `./-`.
+inline const char* const STANDARD_INPUT = "-";
+
 //! A video or a folder of frames, and the folder that its results go to.
 struct Clip
 {
@@ -22,10 +25,13 @@ bool isList(const std::string& path);
 std::vector<std::string> expandLists(const std::vector<std::string>& inputs);
 
 //! The absolute path, whose filename() is the input's own name even for `.` and `frames/`.
+//! Standard input's name is `stdin`.
 std::filesystem::path fullPath(const std::string& input);
 
 //! The name without its extension, unless that leaves `.` or `..`, which are other folders.
 std::filesystem::path stemOf(const std::filesystem::path& path);
+
+bool isHidden(const std::filesystem::path& path);
 
 Options shardOptions();
 

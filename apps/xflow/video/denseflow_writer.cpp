@@ -16,12 +16,22 @@ DenseflowWriter::DenseflowWriter(const Clip& clip, const DenseflowLayout& layout
     std::error_code ignored;
     if (layout.step == 0 && fs::equivalent(pathOf(clip.input), folder_, ignored))
         throw std::runtime_error("the frames would be written over themselves; use another -o");
-    makeFolder(layout.step != 0 && layout.type == SaveType::H5 ? folder_.parent_path() : folder_);
+    const bool isOneFile = layout.step != 0 && layout.type == SaveType::H5;
+    makeFolder(isOneFile ? folder_.parent_path() : folder_);
+    // Runs with other steps or types write other names, and may share the folder.
+    if (isOneFile)
+        lock_.emplace(folder_.parent_path(), folder_.filename().u8string() + stepTag_ + ".h5");
+    else
+        lock_.emplace(folder_, layout.step == 0
+                                   ? "img"
+                                   : "flow" + stepTag_ + (layout.type == SaveType::JPG ? ".jpg" : ".png"));
 }
 
-ClipWriter::OrderedStep DenseflowWriter::write(int index, const cv::Mat& result)
+ClipWriter::OrderedStep DenseflowWriter::write(const PairResult& pair)
 {
-    const std::string number = cv::format("_%05d", index);
+    // A flow has the number of the frame that it starts from.
+    const std::string number = cv::format("_%05d", pair.index - std::min(layout_.step, 0));
+    const cv::Mat& result = pair.backward.empty() ? pair.forward : pair.backward;
     if (layout_.step == 0)
         writePicture(folder_ / ("img" + number + ".jpg"), result);
     else if (layout_.type == SaveType::JPG)
@@ -40,21 +50,23 @@ ClipWriter::OrderedStep DenseflowWriter::write(int index, const cv::Mat& result)
         return [this, number, planes] {
             if (!archive_)
                 archive_.emplace(pathOf(folder_.string() + stepTag_ + ".h5"));
-            archive_->add("/flow_x" + number, planes[0]);
-            archive_->add("/flow_y" + number, planes[1]);
+            archive_->add("/flow_x" + stepTag_ + number, planes[0]);
+            archive_->add("/flow_y" + stepTag_ + number, planes[1]);
         };
     }
     return {};
 }
 
-void DenseflowWriter::finish()
+std::vector<std::string> DenseflowWriter::finish()
 {
     if (archive_)
         archive_->commit();
-    if (marker_.empty())
-        return;
-    makeFolder(marker_.parent_path());
-    writeWhole(marker_, std::string_view());
+    if (!marker_.empty())
+    {
+        makeFolder(marker_.parent_path());
+        writeWhole(marker_, std::string_view());
+    }
+    return {};
 }
 
 } // namespace app

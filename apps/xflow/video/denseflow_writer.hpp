@@ -3,7 +3,8 @@
 #define XFLOW_APP_VIDEO_DENSEFLOW_WRITER_HPP
 
 #include "video/hdf5_file.hpp"
-#include "video/pipeline.hpp"
+#include "video/job.hpp"
+#include "video/lock.hpp"
 
 namespace app {
 
@@ -25,16 +26,17 @@ struct DenseflowLayout
 class DenseflowWriter : public ClipWriter
 {
 public:
-    //! `marker`, unless empty, is removed now and made when the clip is finished.
+    //! Locks the output. `marker`, unless empty, is made when the clip is finished.
     DenseflowWriter(const Clip& clip, const DenseflowLayout& layout, std::filesystem::path marker);
 
-    OrderedStep write(int index, const cv::Mat& result) override;
-    void finish() override;
+    OrderedStep write(const PairResult& pair) override;
+    std::vector<std::string> finish() override;
 
 private:
     std::filesystem::path folder_, marker_;
     DenseflowLayout layout_;
     std::string stepTag_;
+    std::optional<OutputLock> lock_;
     std::optional<Hdf5File> archive_;
 };
 

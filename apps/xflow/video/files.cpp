@@ -11,10 +11,12 @@ namespace app {
 
 namespace fs = std::filesystem;
 
-void PendingFile::check(bool succeeded) const
+std::ofstream openStream(const PendingFile& file)
 {
-    if (!succeeded)
-        fail(std::generic_category().message(errno));
+    const Uninterrupted guard;
+    std::ofstream stream(pathOf(file.temporaryPath()), std::ios::binary);
+    file.check(stream.good());
+    return stream;
 }
 
 void writeWhole(const fs::path& path, std::string_view bytes)

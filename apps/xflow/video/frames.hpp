@@ -12,11 +12,28 @@
 
 namespace app {
 
+//! How a video's pixels become an image. Images from a folder need no conversion.
+enum class Conversion
+{
+    TAGGED,      //!< By the video's colour range and matrix, at its full depth.
+    UNTAGGED,    //!< As denseflow does, whatever the range and matrix are, but at full depth.
+    UNTAGGED_8U, //!< The same in 8 bits.
+    VERSION_1    //!< As OpenCV does, and so xflow 1.0: UNTAGGED_8U, and never mirrored.
+};
+
+//! Where a frame is in its input.
+struct FramePlace
+{
+    int64_t number = 0;
+    double time = NAN; //!< Seconds since the first frame. NaN in a folder.
+};
+
 struct Frame
 {
+    FramePlace place;
     std::string name; //!< For messages.
     //! Does whatever part of the decoding need not be done in order. Any thread may call it.
-    std::function<cv::Mat()> load;
+    std::function<cv::Mat(Conversion)> load;
 };
 
 class FrameSource
@@ -24,22 +41,24 @@ class FrameSource
 public:
     virtual ~FrameSource() = default;
 
-    //! Nothing at the end. Throws if that comes early, in a truncated or damaged video.
+    //! Nothing at the end. Throws if frames are missing, in a truncated or damaged video.
     virtual std::optional<Frame> next() = 0;
     //! 0 if unknown.
     virtual double statedFrames() const = 0;
     //! 0 if unknown.
     virtual double framesPerSecond() const = 0;
+    //! What the user should know about the frames so far. Each follows the input's name in a sentence.
+    virtual std::vector<std::string> warnings() const { return {}; }
 };
 
-//! Opens a video or a folder of images, or throws with the cause.
-std::unique_ptr<FrameSource> openFrames(const Clip& clip);
+//! Opens a video or a folder of images, or throws with the cause. A video is decoded on `threads` threads.
+std::unique_ptr<FrameSource> openFrames(const Clip& clip, int threads);
 
-//! The bytes in the video, or in all the folder's frames. 0 if the input cannot be read.
-uintmax_t inputBytes(const Clip& clip);
+// The files in ffmpeg/ define these two. In a build without FFmpeg's libraries, plain_video.cpp does.
 
-//! Keeps the decoders from printing beside our messages. Call it before any thread starts.
-void quietenDecoders();
+std::unique_ptr<FrameSource> openVideo(const Clip& clip, int threads);
+//! The most faithful one that this build has.
+Conversion bestConversion();
 
 } // namespace app
 

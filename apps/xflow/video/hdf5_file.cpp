@@ -6,6 +6,7 @@
 #ifdef XFLOW_HAVE_HDF5
 #include <cerrno>
 #include <hdf5.h>
+#include <mutex>
 #endif
 
 namespace app {
@@ -13,6 +14,9 @@ namespace app {
 #ifdef XFLOW_HAVE_HDF5
 
 namespace {
+
+//! The library is not thread-safe.
+std::mutex libraryMutex;
 
 //! With time stamps, no two runs would give the same bytes. HDF5 2 stamps the root group too.
 hid_t untimed(hid_t kind)
@@ -25,6 +29,7 @@ hid_t untimed(hid_t kind)
 //! HDF5 keeps a thread's last errors, and leaks them when the thread ends. `errno` stays, as the cause.
 bool closeFile(hid_t id)
 {
+    const std::lock_guard lock(libraryMutex);
     const bool isClosed = H5Fclose(id) >= 0;
     const int cause = errno;
     H5Eclear2(H5E_DEFAULT);
@@ -38,6 +43,8 @@ void Hdf5File::requireSupport() {}
 
 Hdf5File::Hdf5File(const std::filesystem::path& path) : file_(path)
 {
+    const Uninterrupted guard;
+    const std::lock_guard lock(libraryMutex);
     // The library's exit handler crashes on a file that it failed to close, as on a full disk.
     H5dont_atexit();
     H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
@@ -55,6 +62,7 @@ Hdf5File::~Hdf5File()
 
 void Hdf5File::add(const std::string& name, const cv::Mat1f& values)
 {
+    const std::lock_guard lock(libraryMutex);
     const hsize_t shape[] = {static_cast<hsize_t>(values.rows), static_cast<hsize_t>(values.cols)};
     const hid_t space = H5Screate_simple(2, shape, nullptr), properties = untimed(H5P_DATASET_CREATE);
     const hid_t set =

@@ -6,7 +6,7 @@
 
 namespace app {
 
-//! An HDF5 file of float matrices. The library is not thread-safe, so one thread must own all of these.
+//! An HDF5 file of float matrices. One thread must create it, use it and destroy it.
 class Hdf5File
 {
 public:

@@ -14,8 +14,8 @@
 
 namespace app {
 
-Progress::Progress(size_t clips, std::string unit)
-    : clips_(clips), unit_(std::move(unit)), isTerminal_(isatty(fileno(stderr)) != 0)
+Progress::Progress(size_t clips, int lanes, std::string unit)
+    : clips_(clips), unit_(std::move(unit)), isTerminal_(isatty(fileno(stderr)) != 0), shares_(lanes, -1)
 {}
 
 double Progress::seconds() const
@@ -23,22 +23,31 @@ double Progress::seconds() const
     return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
 }
 
-void Progress::advance(double share)
+void Progress::advance(int lane, double share)
 {
+    const std::lock_guard lock(mutex_);
     items_++;
-    const double done = (finishedClips_ + std::min(share, 1.0)) / clips_, now = seconds();
-    if (firstShare_ < 0)
-        firstShare_ = done;
-    const double interval = isTerminal_ ? 0.1 : 10;
-    if (now - shownAt_ < interval)
-        return;
-    shownAt_ = now;
+    share = std::min(share, 1.0);
+    skipped_ += shares_[lane] < 0 ? share : 0;
+    shares_[lane] = share;
+    if (seconds() - shownAt_ >= (isTerminal_ ? 0.1 : 10))
+        show();
+}
 
-    std::string text = cv::format("%3d%%, %zu %s, %.1f/s", static_cast<int>(100 * done), items_,
-                                  unit_.c_str(), items_ / now);
-    if (done > firstShare_)
+void Progress::show()
+{
+    shownAt_ = seconds();
+    auto clipsDone = static_cast<double>(finishedClips_);
+    for (const double share : shares_)
+        clipsDone += std::max(share, 0.0);
+    const double done = clipsDone / clips_;
+
+    std::string text = cv::format("%zu %s, %.1f/s", items_, unit_.c_str(), items_ / shownAt_);
+    if (done > 0)
+        text = cv::format("%3d%%, ", static_cast<int>(100 * done)) + text;
+    if (clipsDone > skipped_)
     {
-        const int left = cvRound(std::min(now * (1 - done) / (done - firstShare_), 1e9));
+        const int left = cvRound(std::min(shownAt_ * (clips_ - clipsDone) / (clipsDone - skipped_), 1e9));
         text += cv::format(", %d:%02d:%02d left", left / 3600, left / 60 % 60, left % 60);
     }
     if (!isTerminal_)
@@ -48,11 +57,18 @@ void Progress::advance(double share)
     std::fprintf(stderr, "\r[%-*s] %s\033[K", width, bar.c_str(), text.c_str());
 }
 
-void Progress::finishClip(const std::string& message, bool hasFailed)
+void Progress::finishClip(int lane, const std::string& message, bool hasFailed)
 {
+    if (!isTerminal_ || hasFailed)
+        say(message);
+    const std::lock_guard lock(mutex_);
     finishedClips_++;
-    if (isTerminal_ && !hasFailed)
-        return;
+    shares_[lane] = -1;
+}
+
+void Progress::say(const std::string& message)
+{
+    const std::lock_guard lock(mutex_);
     clearBar();
     report(message);
 }

@@ -3,10 +3,12 @@
 
 #include "messages.hpp"
 #include "video/files.hpp"
-#include "video/frames.hpp"
+#include "video/fingerprint.hpp"
+#include "video/frame_files.hpp"
+#include "video/result_names.hpp"
 
 #include <cstdlib>
-#include <optional>
+#include <set>
 #include <sstream>
 
 namespace app {
@@ -14,86 +16,182 @@ namespace {
 
 namespace fs = std::filesystem;
 
-const char* const SETTINGS_FILE = ".xflow-settings";
 const char* const DONE_FILE = ".xflow-done";
-const char* const VERSION_LINE = "xflow-video-format: 1\n";
+const char* const DONE_TEXT = "xflow-video-format: 1\n";
+const char* const RESTART_FILE = ".xflow-redo";
+const char* const VERSION_NAME = "xflow-video-format";
 
-//! Whether `xflow video` writes this name, or is writing it.
-bool isResult(fs::path name)
+std::optional<double> asNumber(const std::string& text)
 {
-    if (name.extension() == ".part")
-        name = name.stem().string().substr(1);
-    const std::string stem = name.stem().string(), extension = name.extension().string();
-    const bool isNumbered = stem.size() >= 10 && stem.rfind("flow_", 0) == 0 &&
-                            stem.find_first_not_of("0123456789", 5) == std::string::npos;
-    return name == "flow_color.avi" || (isNumbered && (extension == ".flo" || extension == ".npy" ||
-                                                       extension == ".png" || extension == ".pfm"));
-}
-
-//! The name and value in a line such as `alpha: 2.5`, if the value is a number.
-std::optional<std::pair<std::string, double>> numericSetting(const std::string& line)
-{
-    const size_t colon = line.find(": ");
-    if (colon == std::string::npos)
-        return {};
-    const char* const text = line.c_str() + colon + 2;
     char* end = nullptr;
-    const double value = std::strtod(text, &end);
-    if (end == text || *end != '\0')
-        return {};
-    return std::pair(line.substr(0, colon), value);
+    const double value = std::strtod(text.c_str(), &end);
+    return text.empty() || *end != '\0' ? std::nullopt : std::optional(value);
 }
 
 //! Versions of OpenCV spell one number in different ways.
-bool isSameSetting(const std::string& a, const std::string& b)
+bool isSameValue(const std::string& a, const std::string& b)
 {
-    return a == b || (numericSetting(a) && numericSetting(a) == numericSetting(b));
+    return a == b || (asNumber(a) && asNumber(a) == asNumber(b));
+}
+
+std::string pathTextOf(const Clip& clip)
+{
+    return clip.input == STANDARD_INPUT ? clip.input : fullPath(clip.input).string();
+}
+
+std::string onOneLine(std::string text)
+{
+    for (size_t i = text.find('\n'); i != std::string::npos; i = text.find('\n', i))
+        text.replace(i, 1, "\\n");
+    return text;
+}
+
+std::string line(const std::string& name, const std::string& value)
+{
+    return name + ": " + value + "\n";
+}
+
+std::map<std::string, std::string> parseRecord(std::string text, const Clip& clip)
+{
+    // Version 1 has the path as it is, with any line breaks.
+    const std::string path = pathTextOf(clip);
+    if (const size_t start = text.find(line("input", path)); start != std::string::npos)
+        text.replace(start, line("input", path).size(), line("input", onOneLine(path)));
+    std::map<std::string, std::string> values = {{VERSION_NAME, "none"}};
+    std::istringstream lines(text);
+    for (std::string row; std::getline(lines, row);)
+    {
+        const size_t colon = row.find(": ");
+        // It also has a second `format`, which is the version of OpenCV's own files.
+        if (colon != std::string::npos && row != "format: 3")
+            values[row.substr(0, colon)] = row.substr(colon + 2);
+    }
+    return values;
 }
 
 } // namespace
 
-Record::Record(const Clip& clip, const std::string& settings)
-    : folder_(clip.output),
-      settings_(VERSION_LINE + ("input: " + fullPath(clip.input).string() + "\n") + settings),
-      sizeLine_("inputBytes: " + std::to_string(inputBytes(clip)) + "\n")
-{}
+Record::Record(const Clip& clip, const std::vector<Setting>& settings) : clip_(clip), settings_(settings)
+{
+    if (isPresent(clip.output / SETTINGS_FILE))
+        stored_ = parseRecord(readText(clip.output / SETTINGS_FILE), clip);
+}
+
+std::string Record::stored(const std::string& name) const
+{
+    return stored_.count(name) != 0 ? stored_.at(name) : "";
+}
+
+std::string Record::settingsText() const
+{
+    std::string text = line(VERSION_NAME, "2") + line("input", onOneLine(pathTextOf(clip_)));
+    for (const Setting& setting : settings_)
+        text += line(setting.name, setting.value);
+    return text;
+}
+
+std::vector<fs::path> Record::results() const
+{
+    const auto isOurs = [&](const std::string& kind) {
+        const auto isAsked = [&](const Setting& setting) {
+            return setting.name == kind && setting.value == "1";
+        };
+        return kind == "flow" || stored(kind) == "1" ||
+               std::any_of(settings_.begin(), settings_.end(), isAsked);
+    };
+    std::vector<fs::path> paths;
+    std::error_code absent;
+    for (const fs::directory_entry& entry : fs::directory_iterator(clip_.output, absent))
+        if (isOurs(kindOfResult(entry.path())))
+            paths.push_back(entry.path());
+    return paths;
+}
+
+void Record::requireSameSettings() const
+{
+    const auto refuse = [&](const std::string& name, const std::string& was, const std::string& is) {
+        throw UsageError(quote(clip_.output.string()) + " was made with " + quote(name + ": " + was) +
+                         ", not " + quote(name + ": " + is) + "; use --force to replace it, or another -o");
+    };
+    if (stored(VERSION_NAME) != "1" && stored(VERSION_NAME) != "2")
+        refuse(VERSION_NAME, stored(VERSION_NAME), "2");
+    if (const std::string path = onOneLine(pathTextOf(clip_)); stored("input") != path)
+        refuse("input", stored("input"), path);
+    std::set<std::string> known = {VERSION_NAME, "input",      "conversion",
+                                   "inputBytes", "inputStamp", "inputDigest"};
+    for (const Setting& setting : settings_)
+    {
+        const std::string was = stored_.count(setting.name) != 0 ? stored(setting.name) : setting.usual;
+        if (!isSameValue(was, setting.value))
+            refuse(setting.name, was, setting.value);
+        known.insert(setting.name);
+    }
+    for (const auto& [name, value] : stored_)
+        if (known.count(name) == 0)
+            refuse(name, value, "none");
+}
 
 Record::State Record::state() const
 {
-    if (!isPresent(folder_ / SETTINGS_FILE))
+    const fs::path order = clip_.output / RESTART_FILE;
+    if (isPresent(order) && readText(order) == settingsText())
+        return State::FRESH;
+    if (stored_.empty())
     {
-        std::error_code absent;
-        for (const fs::directory_entry& entry : fs::directory_iterator(folder_, absent))
-            if (isResult(entry.path().filename()))
-                throw UsageError(
-                    quote(entry.path().string()) +
-                    " was not written by this command; use --force to replace it, or another -o");
+        if (const std::vector<fs::path> found = results(); !found.empty())
+            throw UsageError(quote(found.front().string()) +
+                             " was not written by this command; use --force to replace it, or another -o");
         return State::FRESH;
     }
-    std::istringstream oldLines(readText(folder_ / SETTINGS_FILE)), newLines(settings_);
-    for (std::string was, is; std::getline(newLines, is);)
-        if (!std::getline(oldLines, was) || !isSameSetting(was, is))
-            throw UsageError(quote(folder_.string()) + " was made with " + quote(was) + ", not " + quote(is) +
-                             "; use --force to replace it, or another -o");
-    if (std::string(std::istreambuf_iterator<char>(oldLines), {}) != sizeLine_)
+    requireSameSettings();
+
+    const Fingerprint input(clip_);
+    if (input.isPipe() && !results().empty())
+        throw UsageError(quote(clip_.output.string()) +
+                         " has the results of an earlier pipe, which may have been another video; use "
+                         "--force to replace it, or another -o");
+    if (input.isPipe())
         return State::FRESH;
-    return isPresent(folder_ / DONE_FILE) ? State::DONE : State::STARTED;
+    // Version 1 has only the size.
+    if (input.bytes() != stored("inputBytes") ||
+        (stored_.count("inputDigest") != 0 && input.stamp() != stored("inputStamp") &&
+         input.digest() != stored("inputDigest")))
+        return State::CHANGED;
+    if (isPresent(clip_.output / DONE_FILE))
+        return State::DONE;
+    return stored(VERSION_NAME) == "1" && !isInVersion1Order(input.files()) ? State::CHANGED : State::STARTED;
 }
 
-void Record::restart() const
+Conversion Record::conversion() const
 {
-    makeFolder(folder_);
+    return stored("conversion") == "tagged" ? Conversion::TAGGED : Conversion::VERSION_1;
+}
+
+void Record::orderRestart() const
+{
+    writeWhole(clip_.output / RESTART_FILE, settingsText());
+}
+
+void Record::restart()
+{
+    // This reads the input, and so comes before anything is deleted.
+    const Fingerprint input(clip_);
+    const std::string text =
+        settingsText() + line("conversion", bestConversion() == Conversion::TAGGED ? "tagged" : "opencv") +
+        line("inputBytes", input.bytes()) + line("inputStamp", input.stamp()) +
+        line("inputDigest", input.digest());
     // In this order, a kill at any point leaves no record that vouches for the wrong files.
-    fs::remove(folder_ / DONE_FILE);
-    for (const fs::directory_entry& entry : fs::directory_iterator(folder_))
-        if (isResult(entry.path().filename()))
-            fs::remove(entry.path());
-    writeWhole(folder_ / SETTINGS_FILE, settings_ + sizeLine_);
+    fs::remove(clip_.output / DONE_FILE);
+    for (const fs::path& path : results())
+        fs::remove(path);
+    writeWhole(clip_.output / SETTINGS_FILE, text);
+    fs::remove(clip_.output / RESTART_FILE);
+    stored_ = parseRecord(text, clip_);
 }
 
 void Record::markDone() const
 {
-    writeWhole(folder_ / DONE_FILE, VERSION_LINE);
+    writeWhole(clip_.output / DONE_FILE, DONE_TEXT);
 }
 
 } // namespace app

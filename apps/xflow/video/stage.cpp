@@ -3,12 +3,12 @@
 
 namespace app {
 
-Stage::Stage(int threads, int capacity) : capacity_(capacity)
+Stage::Stage(int threads, int capacity, const std::function<void()>& onStart) : capacity_(capacity)
 {
     try
     {
         for (int i = 0; i < threads; i++)
-            threads_.emplace_back(&Stage::serve, this, i);
+            threads_.emplace_back(&Stage::serve, this, onStart);
     }
     catch (...)
     {
@@ -33,7 +33,7 @@ void Stage::close()
         thread.join();
 }
 
-void Stage::push(std::function<void(int)> task)
+void Stage::push(std::function<void()> task)
 {
     std::unique_lock lock(mutex_);
     hasRoom_.wait(lock, [&] { return tasks_.size() < capacity_; });
@@ -41,19 +41,29 @@ void Stage::push(std::function<void(int)> task)
     hasTask_.notify_one();
 }
 
-void Stage::serve(int thread)
+void Stage::setCapacity(int capacity)
 {
+    const std::lock_guard lock(mutex_);
+    capacity_ = capacity;
+    hasRoom_.notify_all();
+}
+
+void Stage::serve(const std::function<void()>& onStart)
+{
+    // This catches what it throws.
+    if (onStart)
+        std::packaged_task<void()>{onStart}();
     for (;;)
     {
         std::unique_lock lock(mutex_);
         hasTask_.wait(lock, [&] { return isClosed_ || !tasks_.empty(); });
         if (tasks_.empty())
             return;
-        const std::function<void(int)> task = std::move(tasks_.front());
+        const std::function<void()> task = std::move(tasks_.front());
         tasks_.pop_front();
         lock.unlock();
         hasRoom_.notify_one();
-        task(thread);
+        task();
     }
 }
 

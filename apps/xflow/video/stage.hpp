@@ -47,31 +47,34 @@ Tasks start in the order given, so one may wait for any that was submitted earli
 class Stage
 {
 public:
-    Stage(int threads, int capacity);
+    //! Each thread first calls `onStart`. If that throws, the thread goes on without it.
+    Stage(int threads, int capacity, const std::function<void()>& onStart = {});
     ~Stage();
     Stage(const Stage&) = delete;
     Stage& operator=(const Stage&) = delete;
 
-    //! Waits while the queue is full. `work` is given the index of its thread.
+    void setCapacity(int capacity);
+
+    //! Waits while the queue is full.
     template <typename Work>
     auto submit(Work work)
     {
-        auto task = std::make_shared<std::packaged_task<decltype(work(0))(int)>>(std::move(work));
+        auto task = std::make_shared<std::packaged_task<decltype(work())()>>(std::move(work));
         auto result = task->get_future().share();
-        push([task](int thread) { (*task)(thread); });
+        push([task] { (*task)(); });
         return result;
     }
 
 private:
-    void push(std::function<void(int)> task);
-    void serve(int thread);
+    void push(std::function<void()> task);
+    void serve(const std::function<void()>& onStart);
     void close();
 
     size_t capacity_;
     bool isClosed_ = false;
     std::mutex mutex_;
     std::condition_variable hasTask_, hasRoom_;
-    std::deque<std::function<void(int)>> tasks_;
+    std::deque<std::function<void()>> tasks_;
     std::vector<std::thread> threads_;
 };
 

@@ -30,10 +30,17 @@ The file appears whole or not at all: after a failure, what was at @p path is un
 @param path A `.flo`, `.png`, `.pfm` or `.npy` file. KITTI's `.png` holds -512 to 512 px in steps of 1/64 px,
 and a component beyond that is an error.
 @param flow CV_32FC2 or CV_64FC2, stored as 32-bit floats. A vector with a component that is NaN or past 1e9
-is unknown. `.pfm` and `.npy` also take three channels, for scene flow.
+is unknown. `.pfm` and `.npy` also take three channels, for scene flow. `.npy` also takes half floats, and
+stores them as they are.
 @throws cv::Exception naming the file and the cause.
 */
 CV_EXPORTS_W void writeFlow(const String& path, InputArray flow);
+
+/** @brief Marks as unknown the vectors that are too long for KITTI's PNG, so that the rest can be written.
+@param flow CV_32FC2.
+@return How many there were.
+*/
+CV_EXPORTS_W int fitFlowToKitti(InputOutputArray flow);
 
 /** @brief readFlow() or readSceneFlow() on a file's contents.
 @param extension The format, such as `".flo"`.

@@ -3,12 +3,22 @@
 #define OPENCV_XFLOW_FLOW_STREAM_HPP
 
 #include "opencv2/xflow/dense_flow.hpp"
+#include "opencv2/xflow/flow_tools.hpp"
 
 namespace cv {
 namespace xflow {
 
 //! @addtogroup xflow
 //! @{
+
+//! What a FlowStream has made of one pair. What was not asked for is empty.
+struct FlowProducts
+{
+    Mat forward;        //!< The flow from the earlier frame to the later one.
+    Mat backward;       //!< From the later frame to the earlier one.
+    Mat occlusions;     //!< The earlier frame's mask, as findOcclusions() gives it.
+    MotionStats motion; //!< Of the forward flow at its full size.
+};
 
 /** @brief Takes a video's frames and gives its flows in order, working in the background.
 
@@ -32,6 +42,15 @@ pops. Destroying the stream cancels what is left.
 class CV_EXPORTS_W FlowStream
 {
 public:
+    //! The members of FlowProducts.
+    enum Product
+    {
+        FORWARD = 1,
+        BACKWARD = 2,
+        OCCLUSIONS = 4,
+        MOTION = 8
+    };
+
     virtual ~FlowStream();
 
     /** @param method Set it up first, its backend too. The stream runs this object, not a copy.
@@ -45,6 +64,14 @@ public:
     Unlike with BACKEND_OPENCL, the stream then goes on with the CPU if there is no device or it fails.
     */
     CV_WRAP virtual void setPreferDevice(bool prefer) = 0;
+
+    /** @brief Chooses what to make of each pair. Only that is downloaded. Call it before a video's first
+    frame.
+    @param products Some of Product, joined by `|`. The default is FORWARD.
+    @param downscale The flows are reduced as by downscaleFlow(). The mask gets their size, and is set where
+    at least half of a square is.
+    */
+    virtual void setProducts(int products, int downscale = 1) = 0;
 
     /** @brief Copies the next frame, so its buffer may be reused.
 
@@ -65,8 +92,17 @@ public:
     */
     CV_WRAP virtual bool pop(OutputArray flow, bool wait = false) = 0;
 
+    //! As pop(), but takes all that setProducts() has asked for.
+    virtual bool popProducts(FlowProducts& products, bool wait = false) = 0;
+
     //! Says that there are no more frames. From then on pop() is false only at the end.
     CV_WRAP virtual void finish() = 0;
+
+    /** @brief Drops what has not been taken, and starts another video, which may have another size.
+
+    For many short videos this is faster than a new stream, as the threads and buffers are kept.
+    */
+    CV_WRAP virtual void restart() = 0;
 };
 
 //! @}

@@ -14,8 +14,8 @@ namespace xflow {
 saturation is length.
 
 No motion is white, and an unknown vector is black. Here and in the other flow tools, a vector is unknown when
-a component is NaN or past 1e9, and CV_64FC2 is taken in place of CV_32FC2. Given a UMat, flowToColor(),
-warpByFlow() and findOcclusions() run on the OpenCL device, unless an input holds doubles, CV_8S or CV_32S.
+a component is NaN or past 1e9, and CV_64FC2 is taken in place of CV_32FC2. Given a UMat, all but the
+evaluations run on the OpenCL device, unless an input holds doubles, CV_8S or CV_32S.
 @param flow CV_32FC2.
 @param bgr The CV_8UC3 picture.
 @param maxLength The length, in pixels, that is fully saturated; longer vectors are dimmed. 0 takes the
@@ -45,6 +45,29 @@ flows.
 */
 CV_EXPORTS_W void findOcclusions(InputArray forward, InputArray backward, OutputArray mask,
                                  OutputArray confidence = noArray());
+
+/** @brief Makes a flow smaller to store: each vector is the mean of the known ones in a square of pixels.
+
+The vectors keep their lengths, so they are still in the frames' pixels.
+@param flow CV_32FC2.
+@param dst CV_32FC2, with each side divided by @p factor and rounded up. NaN where a square has no known
+vector.
+@param factor The side of a square, from 1 to 32768.
+*/
+CV_EXPORTS_W void downscaleFlow(InputArray flow, OutputArray dst, int factor);
+
+//! How long a flow's known vectors are, in pixels. The lengths are NaN when none is known.
+struct CV_EXPORTS_W_SIMPLE MotionStats
+{
+    CV_WRAP MotionStats() : mean(0), percentile95(0), validPixels(0) {}
+
+    CV_PROP_RW double mean;
+    CV_PROP_RW double percentile95; //!< The length that 95% do not exceed, to 1 part in 30000.
+    CV_PROP_RW int validPixels;
+};
+
+//! Says how much a CV_32FC2 flow moves. A UMat is measured on the device, and is not downloaded.
+CV_EXPORTS_W MotionStats measureMotion(InputArray flow);
 
 //! How far an estimate is from the truth. The means are NaN when no pixel is valid.
 struct CV_EXPORTS_W_SIMPLE FlowError

@@ -18,8 +18,9 @@ DEPTH = np.full(SHAPE, 2000, np.uint16)
 MOTION = (SHIFT[0] * 2 / 100, SHIFT[1] * 2 / 100, 0)
 
 # What OpenCV's generator cannot wrap, or Python has no use for.
-CPP_ONLY_HEADERS = {"cuda_sharing.hpp", "devices.hpp", "pending_file.hpp", "settings.hpp"}
-CPP_ONLY = {"DenseFlowMethod", "listDenseFlowMethods", "DeviceCheck", "checkDevice", "DeviceError"}
+CPP_ONLY_HEADERS = {"cuda_sharing.hpp", "devices.hpp", "npy_stack.hpp", "pending_file.hpp", "settings.hpp"}
+CPP_ONLY = {"DenseFlowMethod", "listDenseFlowMethods", "DeviceCheck", "checkDevice", "DeviceError",
+            "FlowProducts", "setProducts", "popProducts"}
 
 
 def public_names():

@@ -1,0 +1,263 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "video/ffmpeg/demuxer.hpp"
+
+#include "frame_limits.hpp"
+#include "paths.hpp"
+
+extern "C" {
+#include <libavutil/avstring.h>
+}
+
+#include <algorithm>
+#include <cstring>
+
+namespace app {
+namespace {
+
+//! A program that writes to a pipe cannot go back to fill in a count, and leaves this or more.
+constexpr int64_t UNKNOWN_COUNT = 1 << 30;
+
+class Dictionary
+{
+public:
+    Dictionary(std::initializer_list<std::pair<const char*, std::string>> entries)
+    {
+        for (const auto& [key, value] : entries)
+            av_dict_set(&handle, key, value.c_str(), 0);
+    }
+    ~Dictionary() { av_dict_free(&handle); }
+    Dictionary(const Dictionary&) = delete;
+    Dictionary& operator=(const Dictionary&) = delete;
+
+    AVDictionary* handle = nullptr;
+};
+
+//! With the protocol spelled out, no name is taken for a URL.
+std::string urlOf(const Clip& clip)
+{
+    if (clip.input != STANDARD_INPUT)
+        return "file:" + std::filesystem::absolute(pathOf(clip.input)).u8string();
+    // FFmpeg never seeks in `pipe:`, and many MP4 files need that.
+    std::error_code ignored;
+    return std::filesystem::is_regular_file("/dev/stdin", ignored) ? "file:/dev/stdin" : "pipe:0";
+}
+
+bool isStillPicture(const AVStream& stream)
+{
+    return (stream.disposition & AV_DISPOSITION_ATTACHED_PIC) != 0 || stream.nb_frames == 1;
+}
+
+} // namespace
+
+//! A demuxer that steps over damage says so only in FFmpeg's log. This hears its own thread's part of that.
+class Demuxer::Listener
+{
+public:
+    explicit Listener(Demuxer& demuxer)
+    {
+        [[maybe_unused]] static const bool isInstalled = (av_log_set_callback(hear), true);
+        current() = &demuxer;
+    }
+    ~Listener() { current() = nullptr; }
+    Listener(const Listener&) = delete;
+    Listener& operator=(const Listener&) = delete;
+
+private:
+    static Demuxer*& current()
+    {
+        thread_local Demuxer* demuxer = nullptr;
+        return demuxer;
+    }
+
+    static void hear(void* speaker, int level, const char* format, va_list values)
+    {
+        Demuxer* demuxer = current();
+        if (demuxer == nullptr || level > AV_LOG_ERROR)
+            return;
+        if (demuxer->complaint_.empty())
+        {
+            char text[200] = {};
+            int printsPrefix = 0;
+            av_log_format_line2(nullptr, level, format, values, text, sizeof(text), &printsPrefix);
+            demuxer->complaint_.assign(text, std::strcspn(text, "\n"));
+        }
+        if (speaker != nullptr && speaker == demuxer->format_.get())
+            demuxer->troubles_.insert(avio_tell(demuxer->file_.get()));
+    }
+};
+
+Demuxer::Demuxer(const Clip& clip)
+{
+    const Listener listener(*this);
+    open(clip);
+    findStream();
+}
+
+void Demuxer::open(const Clip& clip)
+{
+    const std::string url = urlOf(clip);
+    AVIOContext* file = nullptr;
+    if (const int status = avio_open(&file, url.c_str(), AVIO_FLAG_READ); status < 0)
+        throw std::runtime_error(describeStatus(status));
+    file_.reset(file);
+
+    // The guess sees only the extension, as a `%d` in the name would make it an image sequence.
+    std::string extension = pathOf(clip.input).extension().string();
+    if (extension.find_first_of("%*?{[") != std::string::npos)
+        extension.clear();
+    const AVInputFormat* kind = nullptr;
+    const int score = av_probe_input_buffer2(file, &kind, ("video" + extension).c_str(), nullptr, 0, 0);
+    if (score < 0)
+        throw std::runtime_error(file->error < 0 ? describeStatus(file->error)
+                                                 : "not a video that this build can decode");
+
+    // A playlist may name other files, but nothing that is not local.
+    Dictionary options = {{"protocol_whitelist", "file,crypto,data"}, {"pattern_type", "none"}};
+    AVFormatContext* format = own(avformat_alloc_context()).release();
+    format->pb = file;
+    const int status = avformat_open_input(&format, url.c_str(), kind, &options.handle);
+    format_.reset(format);
+    if (status < 0 && score <= AVPROBE_SCORE_EXTENSION)
+        throw std::runtime_error("not a video that this build can decode");
+    if (status < 0)
+        throw std::runtime_error("the file is truncated, damaged or too large; FFmpeg says: " +
+                                 (complaint_.empty() ? describeStatus(status) : complaint_));
+}
+
+void Demuxer::findStream()
+{
+    const auto choose = [&] {
+        for (unsigned i = format_->nb_streams; i-- > 0;)
+        {
+            AVStream* candidate = format_->streams[i];
+            if (candidate->codecpar->codec_type == AVMEDIA_TYPE_VIDEO &&
+                (stream_ == nullptr || isStillPicture(*stream_) || !isStillPicture(*candidate)))
+                stream_ = candidate;
+        }
+        if (stream_ != nullptr)
+            requireFrameLimits(stream_->codecpar->width, stream_->codecpar->height);
+    };
+    choose();
+    hasIndex_ = stream_ != nullptr && avformat_index_get_entries_count(stream_) > 0;
+
+    // This decodes a few frames. FFmpeg's own limit on their size is just under ours.
+    const int status = avformat_find_stream_info(format_.get(), nullptr);
+    if (status == AVERROR(ENOMEM))
+        throw std::bad_alloc();
+    choose();
+    if (stream_ == nullptr)
+        throw std::runtime_error("not a video: the file has no pictures");
+    if (stream_->codecpar->width == 0 && complaint_.find("size") != std::string::npos)
+        throw std::runtime_error("FFmpeg says: " + complaint_ + "; " + describeFrameLimits());
+    const AVRational rate = stream_->avg_frame_rate.num > 0
+                                ? stream_->avg_frame_rate
+                                : av_guess_frame_rate(format_.get(), stream_, nullptr);
+    rate_ = rate.num > 0 && rate.den > 0 ? av_q2d(rate) : 0;
+}
+
+bool Demuxer::read(AVPacket& packet)
+{
+    const Listener listener(*this);
+    for (;;)
+    {
+        av_packet_unref(&packet);
+        const int status = av_read_frame(format_.get(), &packet);
+        if (status == AVERROR(EAGAIN))
+            continue;
+        if (status == AVERROR(ENOMEM))
+            throw std::bad_alloc();
+        if (status < 0 && file_->error < 0)
+            throw std::runtime_error(describeStatus(file_->error));
+        if (status < 0)
+        {
+            if (status != AVERROR_EOF)
+                troubles_.insert(avio_tell(file_.get()));
+            hasStoppedEarly_ = status != AVERROR_EOF && avio_feof(file_.get()) == 0;
+            return false;
+        }
+        count(packet);
+        if (packet.stream_index != stream_->index)
+            continue;
+        if (!troubles_.empty() && *troubles_.begin() <= packet.pos)
+        {
+            troubles_.erase(troubles_.begin(), troubles_.upper_bound(packet.pos));
+            packet.flags |= AV_PKT_FLAG_CORRUPT;
+        }
+        // A stretch of zeros may pass for empty packets.
+        hasHadTrouble_ = hasHadTrouble_ || packet.size == 0 || (packet.flags & AV_PKT_FLAG_CORRUPT) != 0;
+        return true;
+    }
+}
+
+void Demuxer::count(const AVPacket& packet)
+{
+    const bool isVideo = packet.stream_index == stream_->index;
+    if (const int64_t stamp = std::max(packet.pts, packet.dts); stamp != AV_NOPTS_VALUE)
+    {
+        const double tick = av_q2d(format_->streams[packet.stream_index]->time_base);
+        const double length = std::max(packet.duration * tick, isVideo && rate_ > 0 ? 1 / rate_ : 0);
+        reachedSeconds_ = std::max(reachedSeconds_, stamp * tick + length);
+    }
+    if (!isVideo)
+        return;
+    packets_++;
+    lastPosition_ = std::max(lastPosition_, packet.pos);
+    lastStamp_ = std::max(lastStamp_, packet.dts);
+    if (firstStamp_ == AV_NOPTS_VALUE)
+        firstStamp_ = packet.dts;
+}
+
+double Demuxer::seconds(int64_t stamp) const
+{
+    return stamp == AV_NOPTS_VALUE ? NAN : stamp * av_q2d(stream_->time_base);
+}
+
+double Demuxer::statedSeconds() const
+{
+    // Otherwise FFmpeg has guessed it, from the bit rate or from the last time stamp in the file.
+    const bool isStated =
+        format_->duration_estimation_method == AVFMT_DURATION_FROM_STREAM && format_->duration > 0;
+    const double length = static_cast<double>(format_->duration) / AV_TIME_BASE;
+    return isStated && length * rate_ < UNKNOWN_COUNT - 1 ? length : 0;
+}
+
+double Demuxer::statedFrames() const
+{
+    const double count =
+        stream_->nb_frames > 0 ? stream_->nb_frames : std::round(rate_ * format_->duration / AV_TIME_BASE);
+    return count > 0 && count < UNKNOWN_COUNT - 1 ? count : 0;
+}
+
+bool Demuxer::lacksListedPackets() const
+{
+    if (const int entries = avformat_index_get_entries_count(stream_); entries > 0)
+    {
+        const AVIndexEntry& last = *avformat_index_get_entry(stream_, entries - 1);
+        if (packets_ < entries || (last.pos > lastPosition_ && last.timestamp > lastStamp_))
+            return true;
+    }
+    // An index is the better guide: the count includes what an edit list leaves out.
+    if (hasIndex_ || packets_ >= stream_->nb_frames || stream_->nb_frames >= UNKNOWN_COUNT)
+        return false;
+    // It also includes frames that only repeat the one before, and so have no packet.
+    const double reached = std::round((seconds(lastStamp_) - seconds(firstStamp_)) * rate_) + 1;
+    return !(stream_->nb_frames - reached <= (reached > packets_ ? rate_ / 4 : 0));
+}
+
+Demuxer::Ending Demuxer::ending() const
+{
+    if (lacksListedPackets())
+        return Ending::CUT;
+    if (statedSeconds() == 0)
+        return hasStoppedEarly_ ? Ending::CUT : troubles_.empty() ? Ending::WHOLE : Ending::SUSPECT;
+    const double missing = statedSeconds() - reachedSeconds_;
+    if ((hasHadTrouble_ || !troubles_.empty()) && missing * rate_ > 0.9)
+        return Ending::CUT;
+    if (missing <= 0.25 || missing * rate_ <= 1)
+        return Ending::WHOLE;
+    // An MP4 file in fragments has no count. Its length comes from its list of them, so some are lost.
+    const bool isInFragments = av_match_name("mp4", format_->iformat->name) != 0 && stream_->nb_frames == 0;
+    return isInFragments ? Ending::CUT : Ending::EARLY;
+}
+
+} // namespace app

@@ -1,0 +1,201 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "video/flow_writer.hpp"
+
+#include "video/avi_file.hpp"
+#include "video/result_names.hpp"
+
+#include <atomic>
+
+namespace app {
+namespace {
+
+namespace fs = std::filesystem;
+
+class StackFile
+{
+public:
+    explicit StackFile(const fs::path& path) : file_(path)
+    {
+        const Uninterrupted guard;
+        stack_ = cv::xflow::NpyStack::create(file_);
+    }
+
+    void append(const cv::Mat& image) { stack_->append(image); }
+
+    void commit()
+    {
+        const Uninterrupted guard;
+        stack_->commit();
+    }
+
+private:
+    PendingFile file_;
+    cv::Ptr<cv::xflow::NpyStack> stack_;
+};
+
+class StatsFile
+{
+public:
+    explicit StatsFile(const fs::path& path) : file_(path), stream_(openStream(file_))
+    {
+        stream_ << "frame0,frame1,time0,time1,motion,motion95\n";
+    }
+
+    void append(const PairResult& pair)
+    {
+        stream_ << pair.earlier.number << ',' << pair.later.number;
+        for (const double value :
+             {pair.earlier.time, pair.later.time, pair.motion.mean, pair.motion.percentile95})
+            stream_ << (std::isnan(value) ? ",nan" : cv::format(",%.6f", value));
+        stream_ << '\n';
+        file_.check(stream_.good());
+    }
+
+    void commit()
+    {
+        stream_.close();
+        file_.check(stream_.good());
+        file_.commit();
+    }
+
+private:
+    PendingFile file_;
+    std::ofstream stream_;
+};
+
+class FlowWriter : public ClipWriter
+{
+public:
+    FlowWriter(const Clip& clip, const Products& products, Record record, std::unique_ptr<OutputLock> lock,
+               bool isResumed, double framesPerSecond)
+        : lock_(std::move(lock)), folder_(clip.output), products_(products), record_(std::move(record)),
+          isResumed_(isResumed),
+          rate_(framesPerSecond >= 0.01 && framesPerSecond <= 1000 ? framesPerSecond : 25)
+    {
+        if (!products.format.empty())
+            series_.push_back({"flow", products.format, &PairResult::forward});
+        if (products.hasBackward)
+            series_.push_back({"backward", products.format, &PairResult::backward});
+        if (products.hasOcclusions)
+            series_.push_back({"occlusions", "png", &PairResult::occlusions});
+    }
+
+    Conversion conversion(Conversion /*usual*/) const override { return record_.conversion(); }
+
+    bool has(int index) const override
+    {
+        // A file that covers all pairs starts again.
+        return !products_.hasColorVideo && !products_.hasStats && !products_.isStacked &&
+               std::all_of(series_.begin(), series_.end(),
+                           [&](const Series& series) { return isKept(series, index); });
+    }
+
+    OrderedStep write(const PairResult& result) override
+    {
+        const std::vector<uchar> jpeg = products_.hasColorVideo ? paint(result) : std::vector<uchar>();
+        std::vector<cv::Mat> layers;
+        for (const Series& series : series_)
+        {
+            cv::Mat image = result.*series.member;
+            if (products_.isHalf && image.depth() == CV_32F)
+                image.convertTo(image, CV_16F);
+            if (products_.isStacked)
+                layers.push_back(image);
+            else if (!isKept(series, result.index))
+                writeFile(series, result.index, image);
+        }
+        PairResult numbers = result;
+        numbers.forward = numbers.backward = numbers.occlusions = cv::Mat();
+        return [this, layers, numbers, jpeg, size = result.forward.size()] {
+            append(layers, numbers, jpeg, size);
+        };
+    }
+
+    std::vector<std::string> finish() override
+    {
+        for (auto& entry : stacks_)
+            entry.second.commit();
+        if (stats_)
+            stats_->commit();
+        if (video_)
+            video_->commit();
+        record_.markDone();
+        if (tooLong_ == 0)
+            return {};
+        return {"has " + std::to_string(tooLong_) +
+                " vector(s) that are too long for KITTI's PNG, which are stored as invalid"};
+    }
+
+private:
+    //! A product with an image for each pair.
+    struct Series
+    {
+        std::string kind, format;
+        cv::Mat PairResult::*member;
+    };
+
+    fs::path fileOf(const Series& series, int index) const
+    {
+        return folder_ / pairFileName(series.kind, index, series.format);
+    }
+
+    bool isKept(const Series& series, int index) const
+    {
+        return isResumed_ && isPresent(fileOf(series, index));
+    }
+
+    void writeFile(const Series& series, int index, cv::Mat& image)
+    {
+        if (image.depth() == CV_8U)
+            return writePicture(fileOf(series, index), image);
+        if (series.format == "png")
+            tooLong_ += cv::xflow::fitFlowToKitti(image);
+        std::vector<uchar> bytes;
+        cv::xflow::encodeFlow("." + series.format, image, bytes);
+        writeWhole(fileOf(series, index), bytes);
+    }
+
+    std::vector<uchar> paint(const PairResult& result) const
+    {
+        // One scale for the whole video: each frame's own longest vector would make it flicker.
+        const double usualLength = std::max(result.frameSize.width, result.frameSize.height) / 100.0;
+        cv::Mat picture;
+        cv::xflow::flowToColor(result.forward, picture,
+                               products_.maxLength > 0 ? products_.maxLength : usualLength);
+        return encodePicture(".jpg", picture);
+    }
+
+    void append(const std::vector<cv::Mat>& layers, const PairResult& numbers, const std::vector<uchar>& jpeg,
+                cv::Size size)
+    {
+        for (size_t i = 0; i < layers.size(); i++)
+            stacks_.try_emplace(i, folder_ / stackFileName(series_[i].kind)).first->second.append(layers[i]);
+        if (products_.hasStats)
+            (stats_ ? *stats_ : stats_.emplace(folder_ / STATS_FILE)).append(numbers);
+        if (products_.hasColorVideo)
+            (video_ ? *video_ : video_.emplace(folder_ / COLOR_VIDEO_FILE, size, rate_)).append(jpeg);
+    }
+
+    std::unique_ptr<OutputLock> lock_; //!< First, so that it outlasts the temporary files.
+    const fs::path folder_;
+    const Products& products_;
+    const Record record_;
+    const bool isResumed_;
+    const double rate_;
+    std::vector<Series> series_;
+    std::atomic<int64_t> tooLong_{0};
+    std::map<size_t, StackFile> stacks_;
+    std::optional<StatsFile> stats_;
+    std::optional<AviFile> video_;
+};
+
+} // namespace
+
+std::unique_ptr<ClipWriter> createFlowWriter(const Clip& clip, const Products& products, const Record& record,
+                                             std::unique_ptr<OutputLock> lock, bool isResumed,
+                                             double framesPerSecond)
+{
+    return std::make_unique<FlowWriter>(clip, products, record, std::move(lock), isResumed, framesPerSecond);
+}
+
+} // namespace app
