@@ -22,12 +22,16 @@ Mat decodeFlo(ByteView bytes, int /*channels*/)
 
 Bytes encodeFlo(const Mat& flow)
 {
-    Mat marked = flow.clone();
-    patchNaNs(marked, UNKNOWN);
-
     Bytes bytes(SIGNATURE.begin(), SIGNATURE.end());
     appendMatrix(bytes, Mat(Vec2i(flow.cols, flow.rows)));
-    appendMatrix(bytes, marked);
+    bytes.reserve(bytes.size() + flow.total() * flow.elemSize());
+    Mat marked;
+    for (int y = 0; y < flow.rows; y++)
+    {
+        flow.row(y).copyTo(marked);
+        patchNaNs(marked, UNKNOWN);
+        appendMatrix(bytes, marked);
+    }
     return bytes;
 }
 

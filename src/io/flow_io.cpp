@@ -76,9 +76,13 @@ io::Bytes encode(const String& name, InputArray flow)
         fetchPixels(flow).convertTo(field, CV_32F);
     }
     else
-        field = flowField(flow, "flow", channels).clone();
+        field = flowField(flow, "flow", channels);
     io::checkedSize(field.cols, field.rows);
-    markUnknownVectors(field);
+    if (!field.isContinuous() || hasUnknown(field))
+    {
+        field = field.clone();
+        markUnknownVectors(field);
+    }
     if (isHalf)
         field.convertTo(field, CV_16F);
     return formatOf(name, channels).encode(field);

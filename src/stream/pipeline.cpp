@@ -118,11 +118,29 @@ int Pipeline::nextBatchLength() const
 void Pipeline::recycle(PairFlows& flows)
 {
     const int directions = choice.needs(TO_LATER) && choice.needs(TO_EARLIER) ? 2 : 1;
+    const size_t most = STAGES * batchLength() * directions;
     for (StreamImage& flow : std::exchange(flows, {}))
     {
-        if (flow.isOnDevice && static_cast<int>(spareFlows.size()) < STAGES * batchLength() * directions)
+        if (flow.isOnDevice && spareFlows.size() < most)
             spareFlows.push_back(std::move(flow));
+        else if (!flow.isOnDevice && flow.onHost.u != nullptr)
+            hostFlows.push_back(flow.onHost);
     }
+    while (hostFlows.size() > most)
+        hostFlows.pop_front();
+}
+
+Mat Pipeline::takeHostFlow()
+{
+    const auto isUnused = [](const Mat& flow) {
+        return CV_XADD(&flow.u->refcount, 0) == 1 && CV_XADD(&flow.u->urefcount, 0) == 0;
+    };
+    const auto found = std::find_if(hostFlows.begin(), hostFlows.end(), isUnused);
+    if (found == hostFlows.end())
+        return {};
+    Mat flow = std::move(*found);
+    hostFlows.erase(found);
+    return flow;
 }
 
 template <typename Condition>
@@ -161,7 +179,10 @@ void Pipeline::push(InputArray frame)
             format("%d flows have not been taken; call pop(), or create the stream with a higher maxPending",
                    maxPending));
     if (std::exchange(size, frame.size()) != frame.size())
+    {
         spareFrames = spareFlows = {};
+        hostFlows.clear();
+    }
     // Staying under maxPending means that a caller who takes what is ready never meets that limit.
     waitForWork(lock, [&] { return pairs() - ready < std::min(STAGES * batchLength(), maxPending - 1); });
     if (breakdown)

@@ -70,8 +70,10 @@ private:
     void waitUntilIdle(Lock& lock);
     template <typename Condition>
     void waitForWork(Lock& lock, const Condition& isDone);
-    //! Empties `flows`, and keeps their buffers on the device for later pairs.
+    //! Empties `flows`, and keeps their memory for later pairs.
     void recycle(PairFlows& flows);
+    //! An earlier flow that the caller has let go of, or an empty Mat. Fresh memory is slow to write.
+    Mat takeHostFlow();
     //! Gives the next result to `receive`, and drops it unless that throws.
     bool take(bool waits, const std::function<void(Result&)>& receive);
 
@@ -104,6 +106,7 @@ private:
     std::deque<Input> frames;   //!< From number `computed` on.
     std::deque<Result> results; //!< From number `popped` on.
     std::vector<StreamImage> spareFrames, spareFlows;
+    std::deque<Mat> hostFlows; //!< The latest results on the host, which the caller may still have.
     int64 pushed = 0, computed = 0, ready = 0, popped = 0;
     int holds = 0, waitingCallers = 0;
     bool isFinished = false, isParked = false, isComputing = false;

@@ -38,10 +38,11 @@ void Pipeline::computeBatches()
             const Input& second = frames[i + gap];
             for (const Direction direction : {TO_LATER, TO_EARLIER})
             {
-                if (!choice.needs(direction) || !second.image.isOnDevice)
-                    continue;
-                outcomes[i].flows[direction] = takeSpare(spareFlows);
-                outcomes[i].flows[direction].isOnDevice = true;
+                StreamImage& flow = outcomes[i].flows[direction];
+                if (choice.needs(direction) && second.image.isOnDevice)
+                    flow = {true, {}, takeSpare(spareFlows).onDevice};
+                else if (choice.needs(direction) && runner != nullptr)
+                    flow.onHost = takeHostFlow();
             }
             outcomes[i].isWantedOnHost =
                 !second.cameFromDevice || !second.image.isOnDevice || !choice.isPlain();

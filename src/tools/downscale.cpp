@@ -5,6 +5,8 @@
 #include "tools/flow_field.hpp"
 #include "tools/on_device.hpp"
 
+#include <numeric>
+
 namespace cv::xflow {
 namespace {
 
@@ -29,13 +31,30 @@ Vec2f meanOfKnown(const Mat2f& flow, Rect square)
     return count > 0 ? Vec2f(sum[0] / count, sum[1] / count) : Vec2f::all(NAN);
 }
 
+//! One row of the result, from a band of the flow in which all is known.
+void meansOfBand(const Mat2f& band, int factor, Vec2f* means)
+{
+    Mat2f columnSums = band.row(0).clone();
+    for (int y = 1; y < band.rows; y++)
+        columnSums += band.row(y);
+    const Vec2f* sums = columnSums[0];
+    for (int left = 0; left < band.cols; left += factor)
+    {
+        const int width = std::min(factor, band.cols - left);
+        *means++ = std::accumulate(sums + left + 1, sums + left + width, sums[left]) /
+                   static_cast<float>(width * band.rows);
+    }
+}
+
 Mat downscaleOnHost(const Mat2f& flow, int factor)
 {
     Mat2f smaller(downscaledSize(flow.size(), factor));
     forEachRowInParallel(Size(flow.cols, smaller.rows), [&](int y) {
-        const int top = y * factor, height = std::min(factor, flow.rows - top);
+        const Mat2f band = flow.rowRange(y * factor, std::min((y + 1) * factor, flow.rows));
+        if (!hasUnknown(band))
+            return meansOfBand(band, factor, smaller[y]);
         for (int x = 0, left = 0; x < smaller.cols; x++, left += factor)
-            smaller(y, x) = meanOfKnown(flow, Rect(left, top, std::min(factor, flow.cols - left), height));
+            smaller(y, x) = meanOfKnown(band, Rect(left, 0, std::min(factor, flow.cols - left), band.rows));
     });
     return smaller;
 }

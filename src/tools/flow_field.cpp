@@ -23,6 +23,19 @@ void checkField(InputArray flow, const char* name, int channels)
                                                 typeToString(flow.type()).c_str(), channels, channels));
 }
 
+bool hasUnknown(const Mat& field)
+{
+    const int length = field.cols * field.channels();
+    int found = 0;
+    for (int y = 0; y < field.rows && found == 0; y++)
+    {
+        const float* components = field.ptr<float>(y);
+        for (int i = 0; i < length; i++)
+            found |= isKnown(components[i]) ? 0 : 1;
+    }
+    return found != 0;
+}
+
 Mat flowField(InputArray flow, const char* name, int channels)
 {
     checkField(flow, name, channels);

@@ -35,6 +35,9 @@ void checkField(InputArray flow, const char* name, int channels = 2);
 //! Checks a field and returns it as floats on the host. The result may be a view.
 Mat flowField(InputArray flow, const char* name, int channels = 2);
 
+//! For a field of floats. It is far faster than a loop that deals with each unknown vector.
+bool hasUnknown(const Mat& field);
+
 void checkTwoDimensions(InputArray array, const char* name);
 
 //! Calls `body(y)` for every row, on as many threads as the size is worth.

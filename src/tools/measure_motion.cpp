@@ -16,17 +16,54 @@ namespace cv::xflow {
 namespace {
 
 constexpr int BIN_BITS = 11, BINS = 1 << BIN_BITS;
+constexpr int COARSE_SHIFT = 31 - BIN_BITS, FINE_SHIFT = COARSE_SHIFT - BIN_BITS;
 constexpr int GROUP_SIZE = 64, MAX_GROUPS = 1024;
 
 struct Tally
 {
     std::vector<int> counts = std::vector<int>(BINS);
-    double sumOfLengths = 0; //!< Of the vectors that were counted.
+    double sumOfLengths = 0; //!< Only the coarse tally needs it.
 };
 
 //! Counts the known vectors whose squared lengths, shifted right by `shift` bits, are in the `BINS` from
 //! `first`.
 using TallyFunction = std::function<Tally(int shift, int first)>;
+
+//! An unknown vector gets -0, which adds nothing to a sum, and whose sign bit puts it outside every bin.
+void squareLengths(const float* components, std::vector<float>& squares)
+{
+    for (size_t x = 0; x < squares.size(); x++)
+    {
+        const float u = components[2 * x], v = components[2 * x + 1];
+        Cv32suf squared;
+        squared.f = u * u + v * v;
+        // Without a branch, the compiler vectorises the loop.
+        const unsigned known = (isKnown(u) ? ~0U : 0) & (isKnown(v) ? ~0U : 0);
+        squared.u = (squared.u & known) | (~known << 31);
+        squares[x] = squared.f;
+    }
+}
+
+//! Neighbours often share a bin, and would wait for each other if it had only one counter.
+constexpr int WAYS = 4;
+
+void countInBins(const std::vector<float>& squares, int shift, int first, int* counts)
+{
+    for (size_t x = 0; x < squares.size(); x++)
+    {
+        Cv32suf squared;
+        squared.f = squares[x];
+        if (const unsigned bin = (squared.u >> shift) - first; bin < BINS)
+            counts[bin * WAYS + x % WAYS]++;
+    }
+}
+
+double sumOfRoots(std::vector<float>& squares)
+{
+    for (float& value : squares)
+        value = std::sqrt(value);
+    return sum(squares)[0];
+}
 
 Tally tallyOnHost(const Mat2f& flow, int shift, int first)
 {
@@ -34,25 +71,14 @@ Tally tallyOnHost(const Mat2f& flow, int shift, int first)
     std::vector<double> rowSums(flow.rows);
     std::mutex mutex;
     parallelStripes(flow.rows, rowsFor(1 << 16, flow.cols), [&](Range rows) {
-        // Neighbours often share a bin, and would wait for each other in one histogram.
-        constexpr int WAYS = 4;
         std::vector<int> counts(BINS * WAYS);
+        std::vector<float> squares(flow.cols);
         for (int y = rows.start; y < rows.end; y++)
         {
-            const Vec2f* vectors = flow[y];
-            double sum = 0;
-            for (int x = 0; x < flow.cols; x++)
-            {
-                Cv32suf squared;
-                squared.f = vectors[x].dot(vectors[x]);
-                const unsigned bin = (squared.u >> shift) - first;
-                if (bin < BINS && isKnown(vectors[x]))
-                {
-                    counts[bin * WAYS + x % WAYS]++;
-                    sum += std::sqrt(squared.f);
-                }
-            }
-            rowSums[y] = sum;
+            squareLengths(flow.ptr<float>(y), squares);
+            countInBins(squares, shift, first, counts.data());
+            if (shift == COARSE_SHIFT)
+                rowSums[y] = sumOfRoots(squares);
         }
         const std::lock_guard<std::mutex> lock(mutex);
         for (int i = 0; i < BINS * WAYS; i++)
@@ -87,7 +113,6 @@ int findBin(const Tally& tally, int64& rank)
 
 MotionStats measure(const TallyFunction& tally)
 {
-    constexpr int COARSE_SHIFT = 31 - BIN_BITS, FINE_SHIFT = COARSE_SHIFT - BIN_BITS;
     const Tally coarse = tally(COARSE_SHIFT, 0);
     const int64 count = std::accumulate(coarse.counts.begin(), coarse.counts.end(), int64(0));
     MotionStats stats;

@@ -183,8 +183,7 @@ bool Demuxer::read(AVPacket& packet)
             troubles_.erase(troubles_.begin(), troubles_.upper_bound(packet.pos));
             packet.flags |= AV_PKT_FLAG_CORRUPT;
         }
-        // A stretch of zeros may pass for empty packets.
-        hasHadTrouble_ = hasHadTrouble_ || packet.size == 0 || (packet.flags & AV_PKT_FLAG_CORRUPT) != 0;
+        hasHadTrouble_ = hasHadTrouble_ || (packet.flags & AV_PKT_FLAG_CORRUPT) != 0;
         return true;
     }
 }
@@ -198,6 +197,7 @@ void Demuxer::count(const AVPacket& packet)
         const double length = std::max(packet.duration * tick, isVideo && rate_ > 0 ? 1 / rate_ : 0);
         reachedSeconds_ = std::max(reachedSeconds_, stamp * tick + length);
     }
+    reachedBytes_ = std::max(reachedBytes_, packet.pos + packet.size);
     if (!isVideo)
         return;
     packets_++;
@@ -257,7 +257,9 @@ Demuxer::Ending Demuxer::ending() const
         return Ending::WHOLE;
     // An MP4 file in fragments has no count. Its length comes from its list of them, so some are lost.
     const bool isInFragments = av_match_name("mp4", format_->iformat->name) != 0 && stream_->nb_frames == 0;
-    return isInFragments ? Ending::CUT : Ending::EARLY;
+    // A stopped download may end in zeros, which some demuxers pass over in silence.
+    const bool hasUnusedTail = !hasIndex_ && reachedBytes_ < avio_size(file_.get()) / 20 * 19;
+    return isInFragments || hasUnusedTail ? Ending::CUT : Ending::EARLY;
 }
 
 } // namespace app

@@ -59,7 +59,9 @@ private:
 
     // How far the reading has come.
     int64_t packets_ = 0, lastPosition_ = -1, firstStamp_ = AV_NOPTS_VALUE, lastStamp_ = AV_NOPTS_VALUE;
-    double reachedSeconds_ = 0; //!< By any stream, as a file's length is that of its longest.
+    // The same for any stream, as a file's length is that of its longest.
+    double reachedSeconds_ = 0;
+    int64_t reachedBytes_ = 0;
 };
 
 } // namespace app
