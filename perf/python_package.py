@@ -23,8 +23,8 @@ def milliseconds(call: Callable[[], object]) -> float:
     call()
     call()
     times: list[float] = []
-    while sum(times) < 1.5:
-        start = time.perf_counter()
+    end = time.perf_counter() + 1.5
+    while (start := time.perf_counter()) < end:
         call()
         times.append(time.perf_counter() - start)
     return 1000 * statistics.median(times)

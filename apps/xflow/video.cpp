@@ -90,7 +90,7 @@ void orderRestarts(const std::vector<Clip>& clips, const std::vector<Setting>& s
 void readThrough(const Clip& clip, const Job& job)
 {
     const std::unique_ptr<FrameSource> source =
-        selectFrames(openFrames(clip, std::min(cv::getNumThreads(), 8)), job.selection);
+        selectFrames(openFrames(clip, cv::getNumThreads()), job.selection);
     int count = 0;
     cv::Size first;
     for (std::optional<Frame> frame = source->next(); frame; frame = source->next(), count++)

@@ -152,7 +152,7 @@ def test_shared_memory_is_given_back(cuda):
 
 def fill_the_gpu():
     blocks = []
-    for size in (2**30, 2**26, 2**21):
+    for size in (2**30, 2**26, 2**21, 2**20):
         try:
             while True:
                 blocks.append(torch.empty(size, dtype=torch.uint8, device="cuda"))

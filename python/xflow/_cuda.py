@@ -45,8 +45,13 @@ class _Buffer:
 
 def _interleave(source: torch.Tensor, target: torch.Tensor) -> None:
     """RGB (N, C, H, W) -> BGR (N, H, W, C)"""
-    for plane, column in zip(source.unbind(1)[:3], reversed(target.unbind(3))):
-        column.copy_(plane)
+    planes = source.unbind(1)[:3][::-1]
+    # One launch is quicker, but does not convert every type.
+    if source.dtype == torch.float32:
+        torch.stack(planes, 3, out=target)
+    else:
+        for plane, column in zip(planes, target.unbind(3)):
+            column.copy_(plane)
 
 
 class _Bridge:

@@ -51,7 +51,7 @@ public:
     virtual std::vector<std::string> warnings() const { return {}; }
 };
 
-//! Opens a video or a folder of images, or throws with the cause. A video is decoded on `threads` threads.
+//! Opens a video or a folder of images, or throws with the cause. A video is decoded on up to `threads`.
 std::unique_ptr<FrameSource> openFrames(const Clip& clip, int threads);
 
 // The files in ffmpeg/ define these two. In a build without FFmpeg's libraries, plain_video.cpp does.

@@ -10,9 +10,6 @@ namespace {
 
 using Image = std::shared_future<cv::Mat>;
 
-//! FFmpeg's decoders gain nothing from more.
-constexpr int MOST_DECODER_THREADS = 16;
-
 //! A clip on its way through the lane.
 struct Passage
 {
@@ -77,7 +74,10 @@ private:
 
     void read(const PassagePtr& passage)
     {
-        const int threads = std::min(cv::divUp(shop_.threads, shop_.lanes), MOST_DECODER_THREADS);
+        // A decoder's threads wait for each other's frames half the time. Beside a GPU, that would idle the
+        // cores.
+        const int threads =
+            cv::divUp(shop_.threads, shop_.lanes) * (shop_.context.empty() || shop_.threads == 1 ? 1 : 2);
         const std::unique_ptr<FrameSource> source = shop_.readTime.count(
             [&] { return selectFrames(openFrames(passage->clip, threads), job_.selection); });
         const auto next = [&] { return shop_.readTime.count([&] { return source->next(); }); };

@@ -23,7 +23,10 @@ public:
         codec_ = own(avcodec_alloc_context3(kind));
         int status = avcodec_parameters_to_context(codec_.get(), &parameters);
         codec_->pkt_timebase = demuxer_.stream().time_base;
-        codec_->thread_count = threads;
+        // Each thread holds a frame.
+        constexpr int mostThreads = 32, mostPixels = 1 << 28;
+        const int framesThatFit = mostPixels / std::max(parameters.width * parameters.height, 1);
+        codec_->thread_count = std::max(std::min({threads, mostThreads, framesThatFit}), 1);
         if (status >= 0)
             status = avcodec_open2(codec_.get(), kind, nullptr);
         if (status < 0)
