@@ -50,7 +50,7 @@ for name in street film street_1080p; do
     ffmpeg -v error -nostdin -stream_loop $((repeats - 1)) -i "$inputs/$name.mp4" -c copy "$name.mp4"
 done
 
-echo '| Job | Pairs a second | ffmpeg, frames a second | On |'
+echo '| | xflow, pairs | ffmpeg, frames | on |'
 echo '|---|--:|--:|---|'
 count=$((frames * repeats))
 for name in street film; do

@@ -8,7 +8,7 @@ source "$(dirname "$0")/helpers.bash"
 source "$(dirname "$0")/clips.bash"
 
 ROOT=$(realpath "$(dirname "$0")/../..")
-PAGES=("$ROOT/README.md" "$ROOT"/doc/*.md)
+PAGES=("$ROOT"/{README,CHANGELOG}.md "$ROOT"/doc/*.md)
 
 # blocks LANGUAGE: the fenced blocks in that language, each between a line of { and one of }.
 blocks() {
@@ -43,6 +43,7 @@ test_commands_run() {
     make_inputs
     frames frames 3
     frames other 3
+    frames data/clip 3
     echo other >list.txt
     cp list.txt more.txt
     # Decoders go by content, so these need only the right names.
@@ -59,7 +60,7 @@ test_commands_run() {
         bash -c "${line#build/bin/}" </dev/null >log 2>&1 || fail "$line: $(<log)"
         count=$((count + 1))
     done < <(blocks sh | sed -e ':a' -e '/\\$/{N; s/\\\n//; ba' -e '}' |
-        grep -E '^(build/bin/|parallel )?xflow ' | grep -v -- --device)
+        grep -E '^(build/bin/|parallel |ffmpeg .*\| )?xflow ' | grep -v -- --device)
     ((count >= 10)) || fail "only $count commands were found"
 }
 
