@@ -36,6 +36,12 @@ void setThreads(int count)
     cv::setNumThreads(ReleasedGil::wasUsedBeforeFork() ? 0 : count);
 }
 
+int getThreads()
+{
+    // With TBB, OpenCV goes on reporting the size of a pool that it no longer uses.
+    return ReleasedGil::wasUsedBeforeFork() ? 1 : cv::getNumThreads();
+}
+
 //! A DLPack capsule of the memory as bytes, which keeps it alive.
 nb::ndarray<uint8_t, nb::device::cuda> toDlpack(const SharedMemory& self)
 {
@@ -62,7 +68,7 @@ void bindDevices(nb::module_& module)
     module.def(
         "use_device", [](int index) { xflow::useOpenCLDevice(devices().at(index)); }, "index"_a);
     module.def("check_device", checkDevice, WithoutGil());
-    module.def("get_num_threads", cv::getNumThreads);
+    module.def("get_num_threads", getThreads);
     module.def("set_num_threads", setThreads, "count"_a);
     module.def(
         "pinned_floats",
