@@ -10,6 +10,13 @@ using Mats = std::vector<cv::Mat>;
 
 struct FlowStream
 {
+    //! The stream waits for the pair under way, and other Python threads should not.
+    ~FlowStream()
+    {
+        const ReleasedGil unlocked;
+        stream.reset();
+    }
+
     cv::Ptr<xflow::FlowStream> stream;
 };
 
@@ -120,6 +127,19 @@ void calcShared(const DenseFlow& self, const SharedMemory& frames,
     flows.memory->finish();
 }
 
+auto popProducts(const FlowStream& self, bool wait)
+{
+    xflow::FlowProducts pair;
+    const bool isThere = self.stream->popProducts(pair, wait);
+    const auto ifMade = [](const cv::Mat& image) {
+        return image.empty() ? std::nullopt : std::optional(image);
+    };
+    const auto all =
+        std::tuple(ifMade(pair.forward), ifMade(pair.backward), ifMade(pair.occlusions),
+                   std::tuple(pair.motion.mean, pair.motion.percentile95, pair.motion.validPixels));
+    return isThere ? std::optional(all) : std::nullopt;
+}
+
 void bindStream(nb::module_& module)
 {
     nb::class_<FlowStream>(module, "FlowStream")
@@ -144,7 +164,16 @@ void bindStream(nb::module_& module)
             },
             "wait"_a, WithoutGil())
         .def(
-            "finish", [](const FlowStream& self) { self.stream->finish(); }, WithoutGil());
+            "set_products",
+            [](const FlowStream& self, int products, int downscale) {
+                self.stream->setProducts(products, downscale);
+            },
+            "products"_a, "downscale"_a, WithoutGil())
+        .def("pop_products", popProducts, "wait"_a, WithoutGil())
+        .def(
+            "finish", [](const FlowStream& self) { self.stream->finish(); }, WithoutGil())
+        .def(
+            "restart", [](const FlowStream& self) { self.stream->restart(); }, WithoutGil());
 }
 
 } // namespace

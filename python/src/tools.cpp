@@ -14,11 +14,20 @@ cv::Mat readField(const nb::bytes& path, int channels)
     return channels == 3 ? xflow::readSceneFlow(name) : xflow::readFlow(name);
 }
 
+//! toMat() widens half floats, which only .npy can hold. `name` ends with the format.
+cv::Mat toStored(const Image& field, const std::string& name)
+{
+    cv::Mat stored = toMat(field);
+    if (field.itemsize() == 2 && name.size() >= 3 && cv::toLowerCase(name.substr(name.size() - 3)) == "npy")
+        stored.convertTo(stored, CV_16F);
+    return stored;
+}
+
 void writeField(const nb::bytes& path, const Image& field)
 {
     const std::string name = toString(path);
     const ReleasedGil unlocked;
-    xflow::writeFlow(name, toMat(field));
+    xflow::writeFlow(name, toStored(field, name));
 }
 
 nb::bytes encodeField(const std::string& extension, const Image& field)
@@ -26,7 +35,7 @@ nb::bytes encodeField(const std::string& extension, const Image& field)
     std::vector<uchar> bytes;
     {
         const ReleasedGil unlocked;
-        xflow::encodeFlow(extension, toMat(field), bytes);
+        xflow::encodeFlow(extension, toStored(field, extension), bytes);
     }
     return nb::bytes(bytes.data(), bytes.size());
 }
@@ -83,6 +92,15 @@ auto evaluateSceneFlow(const Image& estimate, const Image& truth, const std::opt
 
 void bindFiles(nb::module_& module)
 {
+    module.def(
+        "fit_flow_to_kitti",
+        [](const Image& flow) {
+            cv::Mat fitted;
+            toMat(flow).convertTo(fitted, CV_32F);
+            xflow::fitFlowToKitti(fitted);
+            return fitted;
+        },
+        "flow"_a, WithoutGil());
     module.def("read_field", readField, "path"_a, "channels"_a);
     module.def("write_field", writeField, "path"_a, "field"_a);
     module.def("encode_field", encodeField, "extension"_a, "field"_a);

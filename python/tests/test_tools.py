@@ -96,3 +96,11 @@ def test_motion_and_downscaling():
     assert np.allclose(xflow.downscale_flow(flow, 5), flow.reshape(2, 5, 4, 5, 2).mean((1, 3)), atol=1e-6)
     with pytest.raises(ValueError, match="factor"):
         xflow.downscale_flow(flow, 0)
+
+
+def test_compact_files(tmp_path):
+    flow = np.array([[[600, 1], [2, 3]]], np.float16)
+    xflow.write_flow(tmp_path / "half.npy", flow)
+    assert np.load(tmp_path / "half.npy").tobytes() == flow.tobytes()
+    stored = xflow.decode_flow(".png", xflow.encode_flow(".png", xflow.fit_flow_to_kitti(flow)))
+    assert np.array_equal(stored, [[[np.nan, np.nan], [2, 3]]], equal_nan=True)

@@ -3,7 +3,7 @@
 
 import operator
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, Literal
 
 import numpy as np
@@ -77,7 +77,8 @@ def wrong_shape(array: Array, name: str, expected: str, hint: str = "") -> Value
 def channels_first_hint(array: Array, name: str, channels: Sequence[int]) -> str:
     if array.ndim < 3 or array.shape[-3] not in channels or array.shape[-1] in channels:
         return ""
-    return f"It seems to be channels-first: pass numpy.moveaxis({name}, -3, -1), or use xflow.torch"
+    hint = f"It seems to be channels-first: pass numpy.moveaxis({name}, -3, -1)"
+    return hint + ", or use xflow.torch" * (channels == CHANNELS)
 
 
 def check_size(rows: int, cols: int, name: str) -> None:
@@ -111,12 +112,14 @@ def frames(value: object, name: str) -> list[Array]:
     """An array (N, H, W[, C]), or a list of frames -> a list of arrays (n, H, W, C)"""
     if isinstance(value, (list, tuple)):
         return [frame(item, f"{name}[{index}]")[None] for index, item in enumerate(value)]
+    if isinstance(value, Iterator):
+        raise TypeError(f"{name} is an iterator; it must be an array or a list (xflow.stream takes any)")
     array = typed(value, name, FRAME_TYPES)
     expected = "(N, H, W) or (N, H, W, C) with 1, 3 or 4 channels"
     if array.ndim == 3:
-        if array.shape[2] == 3 and min(array.shape[:2]) > 16:
+        if array.shape[2] in CHANNELS and min(array.shape[:2]) > 16:
             raise wrong_shape(array, name, expected, "It seems to be one colour image; if it is many frames "
-                              f"that are 3 pixels wide, pass {name}[..., None]")
+                              f"of width {array.shape[2]}, pass {name}[..., None]")
         array = array[..., None]
     elif array.ndim != 4 or array.shape[3] not in CHANNELS:
         raise wrong_shape(array, name, expected, channels_first_hint(array, name, CHANNELS))

@@ -64,6 +64,7 @@ class _Bridge:
         self._place = place
         self._frames, self._flows = _Buffer(place.index), _Buffer(place.index)
         self._flows_are_out = torch.cuda.Event()
+        self.refusal: str | None = None  # Why sharing failed although there was memory to spare.
 
     def take_turn(self, algorithm: DenseFlow, inputs: Sequence[torch.Tensor], gap: int,
                   flows: torch.Tensor) -> None:
@@ -100,6 +101,8 @@ def compute(algorithm: DenseFlow, inputs: Sequence[torch.Tensor], gap: int, flow
     if place not in kept.cuda_bridges:
         kept.cuda_bridges[place] = _Bridge(place)
     bridge = kept.cuda_bridges[place]
+    if bridge.refusal:
+        raise _core.DeviceError(bridge.refusal)
     if isinstance(algorithm.device, int) and algorithm.device != bridge.number:
         raise _core.DeviceError(f"device={algorithm.device} is not their GPU, which is {bridge.number}")
     if not _reads_alike(inputs[0], inputs[-1]):
@@ -116,4 +119,10 @@ def compute(algorithm: DenseFlow, inputs: Sequence[torch.Tensor], gap: int, flow
             # PyTorch keeps the memory that it has done with, which OpenCL may need.
             torch.cuda.empty_cache()
             algorithm.collect_garbage()
-        bridge.take_turn(algorithm, *turn)
+        try:
+            bridge.take_turn(algorithm, *turn)
+        except _core.DeviceError as error:
+            free, total = torch.cuda.mem_get_info(place)
+            if free > total // 2:
+                bridge.refusal = str(error)
+            raise

@@ -44,9 +44,15 @@ def read_scene_flow(path: PathLike) -> Flow:
 def write_flow(path: PathLike, flow: ArrayLike) -> None:
     """Writes (H, W, 2) in the format that the extension names, or (H, W, 3) as .pfm or .npy.
 
-    The file appears whole or not at all. KITTI's .png holds -512 to 512 pixels, in steps of 1/64.
+    The file appears whole or not at all. KITTI's .png holds -512 to 512 pixels, in steps of 1/64. Only .npy
+    keeps float16; all else is stored as float32.
     """
     on_file(_core.write_field, path, _arrays.field(flow, "flow", (2, 3)))
+
+
+def fit_flow_to_kitti(flow: ArrayLike) -> Flow:
+    """A copy in which the vectors that are too long for KITTI's .png are unknown."""
+    return _core.fit_flow_to_kitti(_arrays.field(flow, "flow"))
 
 
 def encode_flow(extension: str, flow: ArrayLike) -> bytes:

@@ -2,10 +2,12 @@
 """Optical flow in one call."""
 
 import functools
+import os
 import threading
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _arrays
@@ -88,10 +90,16 @@ def stream(frames: Iterable[ArrayLike], gap: int = 1, method: str = "dis", prese
            device: DeviceChoice = "auto", *, order: Order = "bgr", **settings: Any) -> Iterator[Flow]:
     """`flow_sequence` for any iterable of frames, in bounded memory however long it is.
 
-    The work goes on in the background, so a few frames are read ahead. Each is copied, and its buffer may be
-    reused. If a frame is bad or the iterable raises, the flows before it still come first.
+    The work goes on in the background, so up to 200 small frames are read ahead. Each is copied, and its
+    buffer may be reused. If a frame is bad or the iterable raises, the flows before it still come first.
+
+    From a camera, a flow comes one frame late. For none, use a method's `calc_next`.
     """
     _arrays.is_rgb(order)
+    if isinstance(frames, (str, bytes, os.PathLike)):
+        raise TypeError(f"frames is {frames!r:.80}; it must yield arrays (decode the video with cv2 or PyAV)")
+    if isinstance(frames, np.ndarray):
+        _arrays.frames(frames, "frames")
     return _flows(FlowStream(create_dense_flow(method, preset, device, **settings), gap), iter(frames), order)
 
 

@@ -2,13 +2,36 @@
 """A video's flows, computed in the background."""
 
 import copy
-from typing import NoReturn
+import re
+from collections.abc import Callable
+from typing import NamedTuple, NoReturn, TypeVar
 
-from numpy.typing import ArrayLike
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from . import _arrays, _core, _devices
 from ._arrays import Flow, Order
 from ._dense_flow import DenseFlow
+from ._tools import MotionStats
+
+T = TypeVar("T")
+
+
+class FlowProducts(NamedTuple):
+    """What a FlowStream has made of one pair. What was not asked for is None."""
+
+    forward: Flow | None
+    backward: Flow | None
+    occlusions: NDArray[np.bool_] | None
+    motion: MotionStats | None
+
+
+def _in_python_terms(function: Callable[..., T], *arguments: object) -> T:
+    """Calls `_core`. Names such as maxPending in its errors become max_pending."""
+    try:
+        return function(*arguments)
+    except ValueError as error:
+        raise ValueError(re.sub(r"(?<=[a-z])[A-Z]", lambda hump: "_" + hump[0].lower(), str(error))) from None
 
 
 class FlowStream:
@@ -29,13 +52,26 @@ class FlowStream:
         own._native.set({"backend": _core.BACKEND_AUTO if may_fall_back else
                          _core.BACKEND_CPU if self._number == _devices.CPU else _core.BACKEND_OPENCL})
         self._native = own._call(_core.FlowStream, own._native, gap, max_pending, may_fall_back)
+        self._has_motion = False
+
+    def set_products(self, *, forward: bool = True, backward: bool = False, occlusions: bool = False,
+                     motion: bool = False, downscale: int = 1) -> None:
+        """Chooses what `pop_products` gives, before a video's first frame. Nothing else leaves the GPU.
+
+        `downscale` reduces the flows as `downscale_flow` does, and the mask with them.
+        """
+        bits = sum(bool(wanted) << bit for bit, wanted in enumerate((forward, backward, occlusions, motion)))
+        if not bits:
+            raise ValueError("at least one of forward, backward, occlusions and motion must be true")
+        _in_python_terms(self._native.set_products, bits, _arrays.count(downscale, "downscale"))
+        self._has_motion = bool(motion)
 
     def push(self, frame: ArrayLike, *, order: Order = "bgr") -> None:
         """Copies the next frame. It may wait for work, but raises if `max_pending` flows await `pop`."""
         array = _arrays.frame(frame, "frame")
         if self._number != _devices.CPU:
             _core.use_device(self._number)
-        self._native.push(array, _arrays.is_rgb(order))
+        _in_python_terms(self._native.push, array, _arrays.is_rgb(order))
 
     def pop(self, wait: bool = False) -> Flow | None:
         """The next flow, or None if none is ready.
@@ -43,11 +79,23 @@ class FlowStream:
         With `wait`, or after `finish`, it waits for a pair that is under way. If that pair has failed, its
         error is raised, and later pairs go on.
         """
-        return self._native.pop(bool(wait))
+        return _in_python_terms(self._native.pop, bool(wait))
+
+    def pop_products(self, wait: bool = False) -> FlowProducts | None:
+        """As `pop`, but gives all that `set_products` has asked for."""
+        if (made := self._native.pop_products(bool(wait))) is None:
+            return None
+        forward, backward, mask, motion = made
+        return FlowProducts(forward, backward, None if mask is None else mask != 0,
+                            MotionStats(*motion) if self._has_motion else None)
 
     def finish(self) -> None:
         """Says that there are no more frames. From then on `pop` gives None only at the end."""
         self._native.finish()
+
+    def restart(self) -> None:
+        """Drops what has not been taken, and starts another video, which may have another size."""
+        self._native.restart()
 
     def __reduce__(self) -> NoReturn:
         raise TypeError("a FlowStream has threads, so it cannot be pickled; pickle its method instead")

@@ -31,7 +31,8 @@ def flow(a: torch.Tensor, b: torch.Tensor, method: str = "dis", preset: str | No
         a, b: (N, C, H, W) or (C, H, W), in grey, RGB or RGBA, of any size. They hold uint8, or deeper values
             in any range, such as RAFT's -1 to 1.
         method, preset, settings: As for `xflow.flow`.
-        device: Where xflow works. For CUDA tensors, "auto" and "gpu" mean their own GPU.
+        device: Where xflow works. For CUDA tensors, "auto" and "gpu" mean their own GPU. Tensors that go
+            through the host take the one that `xflow.flow` would.
 
     Returns:
         float32 (N, 2, H, W) or (2, H, W) on the device of `a`: x and then y, in pixels. It has no gradient.

@@ -76,7 +76,7 @@ void Pipeline::stop()
 {
     {
         const Lock lock(mutex);
-        isCancelled = true;
+        isCancelled = isDropping = true;
     }
     hasFrames.notify_all();
     hasComputed.notify_all();
@@ -171,7 +171,8 @@ void Pipeline::push(InputArray frame)
         CV_Error(Error::StsBadArg, "a frame was pushed after finish(); call restart() for another video");
     if (pushed > 0 && frame.size() != size)
         CV_Error(Error::StsUnmatchedSizes,
-                 format("frame %lld is %dx%d but those before were %dx%d; call restart() for another video",
+                 format("frame %lld is %dx%d but those before were %dx%d; another video needs a new or "
+                        "restarted stream",
                         static_cast<long long>(pushed), frame.cols(), frame.rows(), size.width, size.height));
     if (pairs() - popped >= maxPending)
         CV_Error(
@@ -269,7 +270,9 @@ void Pipeline::restart()
     const std::scoped_lock turns(pushing, popping);
     Lock lock(mutex);
     holds++;
+    isDropping = true;
     waitUntilIdle(lock);
+    isDropping = false;
     holds--;
     if (breakdown)
         std::rethrow_exception(breakdown);

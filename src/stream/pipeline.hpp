@@ -113,6 +113,7 @@ private:
     std::thread::id computingId;
     std::exception_ptr breakdown; //!< What has stopped a thread, such as a lack of memory for the queues.
     std::atomic<bool> isCancelled{false};
+    std::atomic<bool> isDropping{false}; //!< The pairs under way are not wanted, by stop() or by restart().
 
     PairFlows lastFlows; //!< The computing thread's, for a warm start.
     std::thread computing, downloading;

@@ -93,7 +93,7 @@ void Pipeline::compute(int64 first, const std::vector<Input*>& inputs, std::vect
     if (runner != nullptr && !isWarm && count > 1 && !attempt(Range(0, count)))
         return;
     // After a batch has failed, this finds the pairs that are at fault.
-    for (int i = 0; i < count && !isCancelled; i++)
+    for (int i = 0; i < count && !isDropping; i++)
         outcomes[i].error = attempt(Range(i, i + 1));
 }
 
@@ -109,7 +109,7 @@ void Pipeline::computePairs(int64 first, const std::vector<Input*>& inputs, Rang
     batch.name =
         direction == TO_LATER ? FrameName{video, first + range.start} : FrameName{newVideoNumber(), 0};
     batch.earlierFlow = lastFlows[direction].array();
-    batch.cancellation = &isCancelled;
+    batch.cancellation = &isDropping;
     for (int i = 0; i < range.size() + gap; i++)
     {
         const _InputArray image = inputs[nth(i, range.size() + gap)]->image.array();
@@ -139,7 +139,7 @@ void Pipeline::downloadResults()
         if (isCancelled)
             return;
         Result& next = results[ready - popped];
-        if (!next.error && next.isWantedOnHost)
+        if (!next.error && next.isWantedOnHost && !isDropping)
         {
             joinContext(hasJoined);
             lock.unlock();
