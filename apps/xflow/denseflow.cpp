@@ -86,6 +86,14 @@ cv::Mat forFarneback(const cv::Mat& frame)
     return asGrey(values);
 }
 
+//! Beside an 8-bit frame, a deeper one has other units, but shows the same scene.
+cv::Mat inUnitsOf(const cv::Mat& other, const cv::Mat& frame)
+{
+    if (frame.depth() == CV_8U || other.depth() != CV_8U)
+        return frame;
+    return frame * (cv::mean(other)[0] / std::max(cv::mean(frame)[0], DBL_EPSILON));
+}
+
 void chooseSize(const Arguments& arguments, Preparation& preparation)
 {
     const auto side = [&](const char* name) {
@@ -113,7 +121,8 @@ void chooseAlgorithm(const Arguments& arguments, int step, Job& job)
         job.preparation.convert = forFarneback;
         job.computeOtherwise = [step](const cv::Mat& earlier, const cv::Mat& later) {
             cv::Mat flow;
-            cv::FarnebackOpticalFlow::create()->calc(step > 0 ? earlier : later, step > 0 ? later : earlier,
+            const cv::Mat first = inUnitsOf(later, earlier), second = inUnitsOf(earlier, later);
+            cv::FarnebackOpticalFlow::create()->calc(step > 0 ? first : second, step > 0 ? second : first,
                                                      flow);
             return flow;
         };

@@ -14,6 +14,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
+const char* const LOCK_NAME = "xflow";
+
 std::vector<Clip> listVideoClips(const Arguments& arguments)
 {
     const std::vector<std::string> operands = arguments.operandList("an input");
@@ -76,8 +78,10 @@ void orderRestarts(const std::vector<Clip>& clips, const std::vector<Setting>& s
     {
         try
         {
-            if (isPresent(clip.output))
-                Record(clip, settings).orderRestart();
+            if (!isPresent(clip.output))
+                continue;
+            const OutputLock lock(clip.output, LOCK_NAME);
+            Record(clip, settings).orderRestart();
         }
         catch (const std::exception&) // NOLINT(bugprone-empty-catch)
         {
@@ -135,15 +139,22 @@ void runVideo(const Arguments& arguments)
 
     job.createWriter = [&](const Clip& clip, const FrameSource& source) -> std::unique_ptr<ClipWriter> {
         makeFolder(clip.output);
-        auto lock = std::make_unique<OutputLock>(clip.output, "xflow");
+        auto lock = std::make_unique<OutputLock>(clip.output, LOCK_NAME);
         // Another run may have been here since the look above.
         Record record(clip, settings);
-        const Record::State state = isForced ? Record::State::FRESH : record.state();
+        Record::State state = isForced ? Record::State::FRESH : record.state();
         if (state == Record::State::DONE)
             return nullptr;
-        // A file that is still being copied looks changed too, and must not cost its results.
+        // OpenCV would have counted the frames of a bad beginning, which are now passed over.
+        if (state == Record::State::STARTED && record.conversion() != job.conversion &&
+            !source.warnings().empty())
+            state = Record::State::FRESH;
         if (state == Record::State::CHANGED)
+        {
+            // A truncated or damaged copy looks changed too, and must not cost the results.
             readThrough(clip, job);
+            report(quote(clip.input) + " has changed, so its results are replaced");
+        }
         if (state != Record::State::STARTED)
             record.restart();
         return createFlowWriter(clip, products, record, std::move(lock), state == Record::State::STARTED,

@@ -83,6 +83,43 @@ test_a_recording_may_begin_between_key_frames() {
     succeeds "${CPU[@]}" late.ts
     says 'is done: 39 written'
     never_says warning
+    # This decoder makes up what is missing.
+    sample whole.hevc.ts -c:v libx265 -x265-params log-level=none:scenecut=0:open-gop=0
+    tail -c +$((188 * 30 + 1)) whole.hevc.ts >late.hevc.ts
+    succeeds "${CPU[@]}" whole.hevc.ts late.hevc.ts
+    says 'frame(s) are passed over'
+    same out/whole.hevc/flow_00020.flo out/late.hevc/flow_00000.flo
+}
+
+test_joined_recordings_are_no_damage() {
+    sample first.ts -c:v libx264
+    sample later.ts -c:v libx264 -output_ts_offset 60
+    cat first.ts first.ts >again.ts
+    cat first.ts later.ts >pause.ts
+    succeeds "${CPU[@]}" again.ts
+    never_says warning
+    succeeds "${CPU[@]}" pause.ts
+    says 'The longest gap is before frame 60'
+    says 'is done: 119 written'
+    never_says damaged
+}
+
+test_concealed_damage_is_named_on_any_number_of_threads() {
+    local threads
+    sample clip.h264 -threads 1
+    printf '%040d' 7 | overwrite clip.h264 $(($(wc -c <clip.h264) / 2))
+    for threads in 1 2 2 2 2; do
+        succeeds "${CPU[@]}" clip.h264 --stats --force --threads $threads
+        says 'is damaged near frame'
+    done
+}
+
+test_an_avi_file_stops_at_its_hole() {
+    sample hole.avi -c:v mjpeg -q:v 3
+    head -c 20000 /dev/zero | overwrite hole.avi $(($(wc -c <hole.avi) / 2))
+    exits 1 "${CPU[@]}" hole.avi --end 45
+    says 'the video '
+    absent out/hole/flow_00033.flo
 }
 
 test_a_cut_file_is_not_done() {
@@ -119,7 +156,7 @@ test_a_gap_in_the_middle_is_not_done() {
     for type in mkv mp4 avi ts flv; do
         sample "$type.$type" -c:v libx264 -threads 1
         size=$(wc -c <"$type.$type")
-        head -c $((size / 8)) /dev/zero | overwrite "$type.$type" $((size / 2))
+        head -c $((size / 8)) /dev/zero | overwrite "$type.$type" $((size * 2 / 5))
         for threads in 1 2; do
             exits 1 "${CPU[@]}" "$type.$type" --threads "$threads"
             says "failed: the video "

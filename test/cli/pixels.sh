@@ -47,6 +47,16 @@ test_the_pixel_format_may_change() {
     succeeds "${CPU[@]}" both.avi b.avi depths.h264 deep.h264 -o out
     same out/both/flow_00004.flo out/b/flow_00001.flo
     same out/depths/flow_00004.flo out/deep/flow_00001.flo
+
+    mkdir mixed
+    pgm 48 32 0 >mixed/0.pgm
+    pgm 48 32 2 | awk 'NR == 1 { print "P2 48 32 65535" } NR > 1 { print $1 * 257 }' >mixed/1.pgm
+    frames plain 3
+    rm plain/9.pgm
+    # Two pixels are past the bound, so x is white all over.
+    succeeds denseflow mixed -s=1 -b=1 -a=farn -o=farn
+    succeeds denseflow plain -s=1 -b=1 -a=farn -o=farn
+    same farn/{mixed,plain}/flow_x_00000.jpg
 }
 
 test_deep_video_keeps_its_depth() {
@@ -98,6 +108,8 @@ test_times_and_counters_are_both_put_in_order() {
     is_ordered 1.0 1.05 1.1 1.15
     is_ordered 1 1.05 1.5 2
     is_ordered t0.25 t0.5 t0.75 t1.0
+    is_ordered t0.0 t0.25 t0.5 t0.75
+    is_ordered cam1.8 cam1.9 cam1.11 cam2.1
     is_ordered 9.95 10.0 10.05 10.50
     is_ordered cam1.8 cam1.9 cam1.10 cam1.11
     is_ordered cam1.3 cam1.6 cam1.9 cam1.12

@@ -39,7 +39,7 @@ test_a_second_run_is_kept_out() {
     succeeds "${call[@]}" -o whole
     started_until out/vtest/.flow_color.avi.part "${call[@]}" -o out
     kill -STOP "$pid"
-    (exits 1 "${call[@]}" -o out && says 'another run is writing')
+    (exits 1 "${call[@]}" -o out --force && says 'another run is writing')
     local status=$?
     kill -CONT "$pid"
     wait "$pid" || fail 'the first run failed'

@@ -6,6 +6,8 @@
 #include "video/result_names.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <cstdlib>
 #include <set>
 
 namespace app {
@@ -40,10 +42,26 @@ struct Decimal
     }
 };
 
+//! The widest step within any of these runs of numbers, over the narrowest. 1 is even.
+double unevenness(const std::map<std::string, std::set<double>>& runs)
+{
+    double narrowest = INFINITY, widest = 0;
+    for (const auto& [name, numbers] : runs)
+    {
+        for (auto number = std::next(numbers.begin()); number != numbers.end(); ++number)
+        {
+            narrowest = std::min(narrowest, *number - *std::prev(number));
+            widest = std::max(widest, *number - *std::prev(number));
+        }
+    }
+    return std::max(widest / narrowest, 1.0);
+}
+
 //! Tells times, such as 1.0, 1.05, 1.1, from two counters, such as cam1.9, cam1.10.
 bool hasDecimalNumbers(const std::vector<fs::path>& paths)
 {
-    std::set<std::string> wholes;
+    // The numbers as each reading has them.
+    std::map<std::string, std::set<double>> times, counters;
     size_t shortest = SIZE_MAX, longestAfterZero = 0;
     bool hasTrailingZero = false, areBare = true;
     for (const fs::path& path : paths)
@@ -52,19 +70,27 @@ bool hasDecimalNumbers(const std::vector<fs::path>& paths)
         const size_t length = name.fraction.size();
         if (length == 0)
             continue;
-        wholes.insert(name.whole);
+        times[name.before].insert(std::strtod((name.whole + "." + name.fraction).c_str(), nullptr));
+        counters[name.before + name.whole].insert(std::strtod(name.fraction.c_str(), nullptr));
         shortest = std::min(shortest, length);
         if (length > 1 && name.fraction.front() == '0')
             longestAfterZero = std::max(longestAfterZero, length);
         hasTrailingZero = hasTrailingZero || (length > 1 && name.fraction.back() == '0');
         areBare = areBare && name.before.empty() && name.after.empty();
     }
-    if (wholes.empty())
+    if (times.empty())
         return false;
-    // A counter is padded with zeros in all names or in none. And it passes 10, where a time would drop the
-    // zero.
-    return shortest < longestAfterZero ||
-           (!hasTrailingZero && (longestAfterZero > 0 || areBare || wholes.size() > 1));
+    // A counter is padded with zeros in all names or in none.
+    if (shortest < longestAfterZero)
+        return true;
+    // It passes 10, where a time would drop the zero.
+    if (hasTrailingZero)
+        return false;
+    // Frames come in even steps.
+    const double ratio = unevenness(counters) / unevenness(times);
+    if (ratio > 1.01 || ratio < 0.99)
+        return ratio > 1;
+    return longestAfterZero > 0 || areBare || counters.size() > times.size();
 }
 
 constexpr size_t KEY_WIDTH = 32;

@@ -17,7 +17,8 @@ public:
     explicit Folder(const Clip& clip) : paths_(listFrames(clip))
     {
         if (paths_.empty())
-            throw std::runtime_error("the folder has no images");
+            throw std::runtime_error(
+                "the folder has no images; for a tree of inputs, use 'xflow video --recursive'");
     }
 
     std::optional<Frame> next() override

@@ -51,6 +51,7 @@ double Timeline::add(double stamp)
     if (frames_ > 0 && interval > 0)
     {
         shortestInterval_ = std::min(shortestInterval_, interval);
+        afterLongest_ = interval > longestInterval_ ? frames_ : afterLongest_;
         longestInterval_ = std::max(longestInterval_, interval);
     }
     if (frames_++ > 0)
@@ -73,8 +74,10 @@ std::vector<std::string> Timeline::warnings() const
                                    static_cast<long long>(firstTrouble_)));
     // Many containers round to milliseconds, and a camera's clock wavers.
     if (longestInterval_ > 1.1 * shortestInterval_ + 1.01 * std::min(tick_, 0.001))
-        found.push_back(cv::format("has a variable frame rate: its frames are %.4g to %.4g ms apart",
-                                   1000 * shortestInterval_, 1000 * longestInterval_));
+        found.push_back(cv::format("has a variable frame rate: its frames are %.4g to %.4g ms apart. The "
+                                   "longest gap is before frame %lld, where some may be missing",
+                                   1000 * shortestInterval_, 1000 * longestInterval_,
+                                   static_cast<long long>(afterLongest_)));
     return found;
 }
 

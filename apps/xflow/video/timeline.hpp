@@ -36,7 +36,7 @@ private:
     [[noreturn]] void reportLoss() const;
 
     double usualInterval_, tick_;
-    int64_t frames_ = 0, firstTrouble_ = -1, lastTrouble_ = -1;
+    int64_t frames_ = 0, firstTrouble_ = -1, lastTrouble_ = -1, afterLongest_ = 0;
     double firstKeyStamp_ = NAN, latestExpected_ = NAN, lastStamp_ = NAN, time_ = 0;
     double shortestInterval_ = INFINITY, longestInterval_ = 0;
 };

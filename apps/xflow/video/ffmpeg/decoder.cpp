@@ -5,6 +5,8 @@
 #include "video/ffmpeg/picture.hpp"
 #include "video/timeline.hpp"
 
+#include <utility>
+
 namespace app {
 namespace {
 
@@ -27,6 +29,7 @@ public:
         constexpr int mostThreads = 32, mostPixels = 1 << 28;
         const int framesThatFit = mostPixels / std::max(parameters.width * parameters.height, 1);
         codec_->thread_count = std::max(std::min({threads, mostThreads, framesThatFit}), 1);
+        watchForConcealment(*codec_, hasConcealed_);
         if (status >= 0)
             status = avcodec_open2(codec_.get(), kind, nullptr);
         if (status < 0)
@@ -36,14 +39,19 @@ public:
     std::optional<Frame> next() override
     {
         const std::shared_ptr<AVFrame> frame = own(av_frame_alloc());
-        if (!receive(*frame))
+        bool isThere = receive(*frame);
+        for (; isThere && isInLeadIn_ && lacksReferences(*frame); isThere = receive(*frame))
+            passedOver_++;
+        if (!isThere)
         {
             checkEnd();
             return {};
         }
         requireFrameLimits(frame->width, frame->height);
-        if (frame->decode_error_flags != 0 || (frame->flags & AV_FRAME_FLAG_CORRUPT) != 0)
+        if (hasConcealed_.exchange(false) || frame->decode_error_flags != 0 ||
+            (frame->flags & AV_FRAME_FLAG_CORRUPT) != 0)
             noteTrouble();
+        isInLeadIn_ = false;
         const int64_t number = timeline_.frames();
         return Frame{{number, timeline_.add(demuxer_.seconds(frame->best_effort_timestamp))},
                      "frame " + std::to_string(number),
@@ -58,6 +66,9 @@ public:
     std::vector<std::string> warnings() const override
     {
         std::vector<std::string> found = timeline_.warnings();
+        if (passedOver_ > 0)
+            found.push_back(cv::format("begins between key frames, so its first %d frame(s) are passed over",
+                                       passedOver_));
         if (ending_ == Demuxer::Ending::SUSPECT)
             found.emplace_back("seems to be truncated");
         if (ending_ == Demuxer::Ending::EARLY)
@@ -81,6 +92,14 @@ private:
         }
     }
 
+    //! For a frame of the lead-in. The H.264 decoder holds such frames back itself, and may start on any
+    //! kind.
+    bool lacksReferences(const AVFrame& frame) const
+    {
+        return codec_->codec_id != AV_CODEC_ID_H264 && frame.pict_type != AV_PICTURE_TYPE_I &&
+               frame.pict_type != AV_PICTURE_TYPE_NONE;
+    }
+
     void sendPacket()
     {
         const bool hasPacket = demuxer_.read(*packet_);
@@ -88,20 +107,31 @@ private:
         if (hasPacket && packet_->size == 0)
             return;
         if (hasPacket)
-        {
-            const bool isKeyFrame = (packet_->flags & AV_PKT_FLAG_KEY) != 0;
-            isInLeadIn_ = (isFirstPacket_ ? !isKeyFrame : isInLeadIn_) && timeline_.frames() == 0;
-            isFirstPacket_ = false;
-            if ((packet_->flags & AV_PKT_FLAG_DISCARD) == 0)
-                timeline_.expect(
-                    demuxer_.seconds(packet_->pts != AV_NOPTS_VALUE ? packet_->pts : packet_->dts),
-                    isKeyFrame);
-            if ((packet_->flags & AV_PKT_FLAG_CORRUPT) != 0)
-                noteTrouble();
-        }
+            inspect(*packet_);
+        else if (packetsUntilBlame_ > 0)
+            noteTrouble();
         if (const int status = avcodec_send_packet(codec_.get(), hasPacket ? packet_.get() : nullptr);
             status < 0)
             noteFailure(status);
+    }
+
+    void inspect(const AVPacket& packet)
+    {
+        const bool isKeyFrame = (packet.flags & AV_PKT_FLAG_KEY) != 0;
+        if (std::exchange(isFirstPacket_, false))
+            isInLeadIn_ = !isKeyFrame;
+        if ((packet.flags & AV_PKT_FLAG_DISCARD) == 0)
+            timeline_.expect(demuxer_.seconds(packet.pts != AV_NOPTS_VALUE ? packet.pts : packet.dts),
+                             isKeyFrame);
+
+        // Where two recordings are joined, the packets just before the second one's key frame look corrupt.
+        const bool mayBeJoin = demuxer_.mayHaveJoins();
+        if ((packet.flags & AV_PKT_FLAG_CORRUPT) != 0 && packetsUntilBlame_ == 0)
+            packetsUntilBlame_ = mayBeJoin ? 3 : 1;
+        if (isKeyFrame && mayBeJoin)
+            packetsUntilBlame_ = 0;
+        if (packetsUntilBlame_ > 0 && --packetsUntilBlame_ == 0)
+            noteTrouble();
     }
 
     void noteFailure(int status)
@@ -121,7 +151,7 @@ private:
     std::string describeShortfall() const
     {
         const std::string count = "ends after " + std::to_string(timeline_.frames());
-        return statedFrames() > timeline_.frames()
+        return demuxer_.statesItsFrames() && statedFrames() > timeline_.frames()
                    ? count + cv::format(" of its stated %.0f frames", statedFrames())
                    : count + " frames, before its stated end";
     }
@@ -136,18 +166,21 @@ private:
             throw std::runtime_error("the video " + describeShortfall());
         if (timeline_.frames() == 0 && failure_ != 0)
             throw std::runtime_error("no frame can be decoded: " + describeStatus(failure_));
+        if (timeline_.frames() == 0 && passedOver_ > 0)
+            throw std::runtime_error("it has no key frame");
         timeline_.finish();
     }
 
     Demuxer demuxer_;
     Timeline timeline_;
     cv::Matx22d display_;
+    std::atomic<bool> hasConcealed_{false}; //!< Before the codec, whose threads set it.
     Owned<AVCodecContext> codec_;
     Owned<AVPacket> packet_ = own(av_packet_alloc());
     bool isFirstPacket_ = true;
     //! A recording may begin between key frames. What cannot be decoded there is no damage.
     bool isInLeadIn_ = false;
-    int failure_ = 0;
+    int passedOver_ = 0, packetsUntilBlame_ = 0, failure_ = 0;
     Demuxer::Ending ending_ = Demuxer::Ending::WHOLE;
 };
 

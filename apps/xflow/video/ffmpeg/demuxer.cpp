@@ -9,13 +9,17 @@ extern "C" {
 }
 
 #include <algorithm>
-#include <cstring>
 
 namespace app {
 namespace {
 
 //! A program that writes to a pipe cannot go back to fill in a count, and leaves this or more.
 constexpr int64_t UNKNOWN_COUNT = 1 << 30;
+
+//! Seconds by which a whole file may end before its stated length, as writers round and pad it.
+constexpr double LENGTH_SLACK = 0.25;
+//! The share of a file that may follow its last packet, as an index or as tags.
+constexpr double LARGEST_TRAILER = 0.05;
 
 class Dictionary
 {
@@ -49,46 +53,19 @@ bool isStillPicture(const AVStream& stream)
 
 } // namespace
 
-//! A demuxer that steps over damage says so only in FFmpeg's log. This hears its own thread's part of that.
-class Demuxer::Listener
+ErrorListener Demuxer::listen()
 {
-public:
-    explicit Listener(Demuxer& demuxer)
-    {
-        [[maybe_unused]] static const bool isInstalled = (av_log_set_callback(hear), true);
-        current() = &demuxer;
-    }
-    ~Listener() { current() = nullptr; }
-    Listener(const Listener&) = delete;
-    Listener& operator=(const Listener&) = delete;
-
-private:
-    static Demuxer*& current()
-    {
-        thread_local Demuxer* demuxer = nullptr;
-        return demuxer;
-    }
-
-    static void hear(void* speaker, int level, const char* format, va_list values)
-    {
-        Demuxer* demuxer = current();
-        if (demuxer == nullptr || level > AV_LOG_ERROR)
-            return;
-        if (demuxer->complaint_.empty())
-        {
-            char text[200] = {};
-            int printsPrefix = 0;
-            av_log_format_line2(nullptr, level, format, values, text, sizeof(text), &printsPrefix);
-            demuxer->complaint_.assign(text, std::strcspn(text, "\n"));
-        }
-        if (speaker != nullptr && speaker == demuxer->format_.get())
-            demuxer->troubles_.insert(avio_tell(demuxer->file_.get()));
-    }
-};
+    return ErrorListener([this](const void* speaker, const std::string& words) {
+        if (complaint_.empty())
+            complaint_ = words;
+        if (speaker != nullptr && speaker == format_.get())
+            troubles_.insert(avio_tell(file_.get()));
+    });
+}
 
 Demuxer::Demuxer(const Clip& clip)
 {
-    const Listener listener(*this);
+    const ErrorListener listener = listen();
     open(clip);
     findStream();
 }
@@ -157,7 +134,7 @@ void Demuxer::findStream()
 
 bool Demuxer::read(AVPacket& packet)
 {
-    const Listener listener(*this);
+    const ErrorListener listener = listen();
     for (;;)
     {
         av_packet_unref(&packet);
@@ -175,6 +152,10 @@ bool Demuxer::read(AVPacket& packet)
             hasStoppedEarly_ = status != AVERROR_EOF && avio_feof(file_.get()) == 0;
             return false;
         }
+        // What follows would have the time stamps of the lost frames.
+        hasSkipped_ = packet.stream_index == stream_->index && skipsListedPacket(packet);
+        if (hasSkipped_)
+            return false;
         count(packet);
         if (packet.stream_index != stream_->index)
             continue;
@@ -198,6 +179,7 @@ void Demuxer::count(const AVPacket& packet)
         reachedSeconds_ = std::max(reachedSeconds_, stamp * tick + length);
     }
     reachedBytes_ = std::max(reachedBytes_, packet.pos + packet.size);
+    isLastPacketCorrupt_ = (packet.flags & AV_PKT_FLAG_CORRUPT) != 0;
     if (!isVideo)
         return;
     packets_++;
@@ -218,7 +200,7 @@ double Demuxer::statedSeconds() const
     const bool isStated =
         format_->duration_estimation_method == AVFMT_DURATION_FROM_STREAM && format_->duration > 0;
     const double length = static_cast<double>(format_->duration) / AV_TIME_BASE;
-    return isStated && length * rate_ < UNKNOWN_COUNT - 1 ? length : 0;
+    return isStated && stream_->nb_frames < UNKNOWN_COUNT && length * rate_ < UNKNOWN_COUNT - 1 ? length : 0;
 }
 
 double Demuxer::statedFrames() const
@@ -226,6 +208,21 @@ double Demuxer::statedFrames() const
     const double count =
         stream_->nb_frames > 0 ? stream_->nb_frames : std::round(rate_ * format_->duration / AV_TIME_BASE);
     return count > 0 && count < UNKNOWN_COUNT - 1 ? count : 0;
+}
+
+bool Demuxer::skipsListedPacket(const AVPacket& packet) const
+{
+    // An index lists some or all of the packets, so packet N never lies past entry N + 1.
+    if (!hasIndex_ || packets_ + 1 >= avformat_index_get_entries_count(stream_))
+        return false;
+    const int64_t own = avformat_index_get_entry(stream_, static_cast<int>(packets_))->pos;
+    const int64_t next = avformat_index_get_entry(stream_, static_cast<int>(packets_) + 1)->pos;
+    return own < next && next <= packet.pos;
+}
+
+bool Demuxer::isInFragments() const
+{
+    return av_match_name("mp4", format_->iformat->name) != 0 && stream_->nb_frames == 0;
 }
 
 bool Demuxer::lacksListedPackets() const
@@ -241,25 +238,34 @@ bool Demuxer::lacksListedPackets() const
         return false;
     // It also includes frames that only repeat the one before, and so have no packet.
     const double reached = std::round((seconds(lastStamp_) - seconds(firstStamp_)) * rate_) + 1;
-    return !(stream_->nb_frames - reached <= (reached > packets_ ? rate_ / 4 : 0));
+    return !(stream_->nb_frames - reached <= (reached > packets_ ? rate_ * LENGTH_SLACK : 0));
 }
 
 Demuxer::Ending Demuxer::ending() const
 {
-    if (lacksListedPackets())
+    const bool endsInTrouble = !troubles_.empty();
+    const bool hasUnusedTail = !hasIndex_ && reachedBytes_ < avio_size(file_.get()) * (1 - LARGEST_TRAILER);
+    if (hasSkipped_ || lacksListedPackets() || (endsInTrouble && hasUnusedTail))
+        return Ending::CUT;
+    // Such a file has no count. A cut in one fragment's sound takes the later fragments with it.
+    if (isInFragments() && (endsInTrouble || isLastPacketCorrupt_))
         return Ending::CUT;
     if (statedSeconds() == 0)
-        return hasStoppedEarly_ ? Ending::CUT : troubles_.empty() ? Ending::WHOLE : Ending::SUSPECT;
+        return hasStoppedEarly_                        ? Ending::CUT
+               : endsInTrouble || isLastPacketCorrupt_ ? Ending::SUSPECT
+                                                       : Ending::WHOLE;
+
     const double missing = statedSeconds() - reachedSeconds_;
-    if ((hasHadTrouble_ || !troubles_.empty()) && missing * rate_ > 0.9)
-        return Ending::CUT;
-    if (missing <= 0.25 || missing * rate_ <= 1)
+    constexpr double nearlyOne = 0.9;
+    if (missing * rate_ < nearlyOne)
         return Ending::WHOLE;
-    // An MP4 file in fragments has no count. Its length comes from its list of them, so some are lost.
-    const bool isInFragments = av_match_name("mp4", format_->iformat->name) != 0 && stream_->nb_frames == 0;
-    // A stopped download may end in zeros, which some demuxers pass over in silence.
-    const bool hasUnusedTail = !hasIndex_ && reachedBytes_ < avio_size(file_.get()) / 20 * 19;
-    return isInFragments || hasUnusedTail ? Ending::CUT : Ending::EARLY;
+    if (hasHadTrouble_ || endsInTrouble)
+        return Ending::CUT;
+    if (missing <= LENGTH_SLACK)
+        return Ending::WHOLE;
+    // The length of fragments comes from their list. And some demuxers pass in silence over the zeros that
+    // end a stopped download.
+    return isInFragments() || hasUnusedTail ? Ending::CUT : Ending::EARLY;
 }
 
 } // namespace app

@@ -3,7 +3,7 @@
 #define XFLOW_APP_VIDEO_FFMPEG_DEMUXER_HPP
 
 #include "video/clips.hpp"
-#include "video/ffmpeg/libraries.hpp"
+#include "video/ffmpeg/log.hpp"
 
 #include <cmath>
 #include <set>
@@ -34,16 +34,21 @@ public:
     //! A time stamp of the video stream in seconds, or NaN for none.
     double seconds(int64_t stamp) const;
     double framesPerSecond() const { return rate_; }
+    //! 0 if unknown. Without a count, it comes from the length, which may be that of the sound.
     double statedFrames() const;
+    bool statesItsFrames() const { return stream_->nb_frames > 0 || format_->nb_streams == 1; }
     bool canSeek() const { return (file_->seekable & AVIO_SEEKABLE_NORMAL) != 0; }
+    //! Whether files of this kind are joined as they are, as transport streams are.
+    bool mayHaveJoins() const { return (format_->iformat->flags & AVFMT_TS_DISCONT) != 0; }
 
 private:
-    class Listener;
-
+    ErrorListener listen();
     void open(const Clip& clip);
     void findStream();
     void count(const AVPacket& packet);
+    bool skipsListedPacket(const AVPacket& packet) const;
     bool lacksListedPackets() const;
+    bool isInFragments() const;
     //! 0 if it states none.
     double statedSeconds() const;
 
@@ -55,7 +60,8 @@ private:
 
     std::set<int64_t> troubles_; //!< Where FFmpeg has complained, in bytes, past the last video packet.
     std::string complaint_;      //!< The words of its first complaint.
-    bool hasHadTrouble_ = false, hasStoppedEarly_ = false;
+    bool hasHadTrouble_ = false, hasStoppedEarly_ = false, hasSkipped_ = false;
+    bool isLastPacketCorrupt_ = false; //!< Of any stream.
 
     // How far the reading has come.
     int64_t packets_ = 0, lastPosition_ = -1, firstStamp_ = AV_NOPTS_VALUE, lastStamp_ = AV_NOPTS_VALUE;
