@@ -113,7 +113,8 @@ def frames(value: object, name: str) -> list[Array]:
     if isinstance(value, (list, tuple)):
         return [frame(item, f"{name}[{index}]")[None] for index, item in enumerate(value)]
     if isinstance(value, Iterator):
-        raise TypeError(f"{name} is an iterator; it must be an array or a list (xflow.stream takes any)")
+        raise TypeError(f"{name} is a {type(value).__name__}; it must be an array or a list "
+                        "(xflow.stream takes any iterable)")
     array = typed(value, name, FRAME_TYPES)
     expected = "(N, H, W) or (N, H, W, C) with 1, 3 or 4 channels"
     if array.ndim == 3:
