@@ -48,7 +48,7 @@ class Lane
 public:
     Lane(Workshop& workshop, int number)
         : shop_(workshop), job_(workshop.job), number_(number), finisher_(1, 1),
-          feeder_(1, 1, [this] { shop_.enter(); })
+          feeder_(1, 1, [this] { shop_.enterWithQueue(); })
     {}
 
     void run()
@@ -74,10 +74,9 @@ private:
 
     void read(const PassagePtr& passage)
     {
-        // A decoder's threads wait for each other's frames half the time. Beside a GPU, that would idle the
-        // cores.
-        const int threads =
-            cv::divUp(shop_.threads, shop_.lanes) * (shop_.context.empty() || shop_.threads == 1 ? 1 : 2);
+        // A decoder's threads often wait for each other's frames. Beside a GPU, that would idle the cores.
+        const int cores = cv::divUp(shop_.threads, shop_.lanes),
+                  threads = shop_.context.empty() ? cores : cores * 3 / 2;
         const std::unique_ptr<FrameSource> source = shop_.readTime.count(
             [&] { return selectFrames(openFrames(passage->clip, threads), job_.selection); });
         const auto next = [&] { return shop_.readTime.count([&] { return source->next(); }); };
@@ -94,7 +93,8 @@ private:
         if (conversion == job_.conversion)
             frame->load = [first](Conversion) { return cv::Mat(first); };
         passage->statedPairs = source->statedFrames() - job_.gap;
-        feeder_.setCapacity(windowFor(first.size()));
+        // A frame takes less memory than a flow, and frames come out of a decoder in bursts.
+        feeder_.setCapacity(windowFor(first.size()) * (shop_.context.empty() ? 1 : 4));
         finisher_.setCapacity(windowFor(size));
 
         std::deque<Slot> recent;
@@ -294,7 +294,7 @@ Workshop::Workshop(const Job& work, int laneCount)
       context(job.backend == cv::xflow::BACKEND_CPU ? cv::ocl::OpenCLExecutionContext()
                                                     : cv::ocl::OpenCLExecutionContext::getCurrent()),
       progress(job.clips.size(), lanes, job.gap == 0 ? "frames" : "pairs"),
-      helpers(threads, 4 * threads, [this] { enter(); })
+      helpers(threads, 8 * threads, [this] { enter(); })
 {}
 
 void Workshop::enter() const
@@ -302,6 +302,13 @@ void Workshop::enter() const
     if (context.empty())
         cv::ocl::setUseOpenCL(false);
     else
+        context.bind();
+}
+
+void Workshop::enterWithQueue() const
+{
+    enter();
+    if (!context.empty())
         context.cloneWithNewQueue().bind();
 }
 

@@ -21,8 +21,10 @@ struct Workshop
 {
     Workshop(const Job& work, int laneCount);
 
-    //! Gives the calling thread a queue of its own on the job's device, or turns OpenCL off for it.
+    //! Makes the job's device the calling thread's, or turns OpenCL off for it.
     void enter() const;
+    //! The same for a thread that uploads, which needs a queue of its own.
+    void enterWithQueue() const;
 
     const Job& job;
     const int lanes, threads;
