@@ -68,6 +68,7 @@ test_numbers_as_a_newer_opencv_spells_them() {
 
 test_a_record_is_compared_by_value() {
     start_video_job
+    # shellcheck disable=SC2016 # The dollar is sed's.
     sed -i '/^useEdgeSnapping/d; /^patchSize/{h;d}; $G' out/in/.xflow-settings
     refuses 2 "'useEdgeSnapping: 0'" video in -o out --backend cpu --set useEdgeSnapping=1
     refuses 2 "'gap: 1'" video in -o out --backend cpu --gap 2

@@ -235,8 +235,8 @@ private:
     template <typename GetResult>
     void store(const PassagePtr& passage, GetResult getResult)
     {
-        const auto written =
-            shop_.helpers.submit([&shop = shop_, &writer = *passage->writer, getResult]() mutable {
+        const auto written = shop_.helpers.submit(
+            [&shop = shop_, &writer = *passage->writer, getResult = std::move(getResult)]() mutable {
                 const PairResult result = getResult();
                 return std::pair(result.index, shop.writeTime.count([&] { return writer.write(result); }));
             });

@@ -24,7 +24,7 @@ std::string kindOfResult(const std::filesystem::path& path)
         return "flow";
     if (name == STATS_FILE)
         return "stats";
-    for (const std::string kind : {"flow", "backward", "occlusions"})
+    for (std::string kind : {"flow", "backward", "occlusions"})
     {
         if (name == stackFileName(kind))
             return kind == "flow" ? "stack" : kind;

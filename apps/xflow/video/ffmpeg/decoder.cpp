@@ -130,8 +130,9 @@ private:
             packetsUntilBlame_ = mayBeJoin ? 3 : 1;
         if (isKeyFrame && mayBeJoin)
             packetsUntilBlame_ = 0;
-        if (packetsUntilBlame_ > 0 && --packetsUntilBlame_ == 0)
+        if (packetsUntilBlame_ == 1)
             noteTrouble();
+        packetsUntilBlame_ = std::max(packetsUntilBlame_ - 1, 0);
     }
 
     void noteFailure(int status)
