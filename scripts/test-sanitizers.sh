@@ -18,7 +18,7 @@ thread)
     sanitize=thread
     canaries=('race:data race')
     # The stage tests run on three threads.
-    filter='*Thread*:*SameBits*:*Stages.*:Grey.*' suites=("$root"/test/cli/{video,denseflow}.sh)
+    filter='*Thread*:*SameBits*:*Stages.*:Grey.*' suites=("$root"/test/cli/{video,denseflow,pixels}.sh)
     ;;
 *) die "the first argument must be address or thread" ;;
 esac
