@@ -163,7 +163,9 @@ TEST(Kernels, OpenCLLaunchesEachOnAwkwardSizes)
 
     for (const Size size : sizes)
     {
-        UMat flow(size, CV_32FC2, Scalar(3, 4)), smaller;
+        // Filling a UMat would launch a kernel of OpenCV's own.
+        UMat flow, smaller;
+        Mat(size, CV_32FC2, Scalar(3, 4)).copyTo(flow);
         downscaleFlow(flow, smaller, 4);
         EXPECT_EQ(5, measureMotion(smaller).percentile95);
     }
