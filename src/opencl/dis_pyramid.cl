@@ -37,7 +37,7 @@ __kernel GROUP(TILE, 8) void buildPyramid(IMAGE(const SOURCE, source), IMAGE(sho
     {
         // Clamping at each level repeats the edge where a size is odd.
         const int2 wanted = group * TILE + (int2)(itemX, itemY + row), at = min(wanted, size - 1);
-        const bool isOwner = wanted.x == at.x && wanted.y == at.y;
+        const bool isOwner = all(wanted == at);
         int sum = 2;
         UNROLL
         for (int quarter = 0; quarter < 4; quarter++)
