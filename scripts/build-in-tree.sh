@@ -3,6 +3,7 @@
 # Builds xflow as a module in OpenCV's own tree, with only the modules that it and its tests need.
 # Usage: scripts/build-in-tree.sh [--quick] [--test] [CMAKE_OPTION]...
 # --quick barely optimises OpenCV itself and leaves out the benchmarks' peers.
+# XFLOW_SKIP is a regular expression for the tests that --test leaves out.
 set -euo pipefail
 source "$(dirname "$0")/lib/common.sh"
 source "$root/scripts/lib/opencv-source.sh"
@@ -26,4 +27,5 @@ fi
 build_tree xflow xflow_samples opencv_test_xflow opencv_perf_xflow
 say "Programs are in $tree/bin, libraries in $tree/lib"
 
-! $run_tests || run_ctest "$tree/modules/xflow/tests" --label-regex 'cpu|opencl|no-device'
+! $run_tests || run_ctest "$tree/modules/xflow/tests" --label-regex 'cpu|opencl|no-device' \
+    --exclude-regex "${XFLOW_SKIP:-^$}"
