@@ -164,8 +164,8 @@ TEST(Kernels, OpenCLLaunchesEachOnAwkwardSizes)
     for (const Size size : sizes)
     {
         // Filling a UMat would launch a kernel of OpenCV's own.
-        UMat flow, smaller;
-        Mat(size, CV_32FC2, Scalar(3, 4)).copyTo(flow);
+        const UMat flow = asDeviceRegion(Mat(size, CV_32FC2, Scalar(3, 4)));
+        UMat smaller;
         downscaleFlow(flow, smaller, 4);
         EXPECT_EQ(5, measureMotion(smaller).percentile95);
     }
