@@ -16,7 +16,7 @@ set(the_description "${XFLOW_DESCRIPTION}")
 set(OPENCV_MODULE_IS_PART_OF_WORLD FALSE)
 include(cmake/sources.cmake)
 xflow_list_modules(${OPENCV_VERSION})
-ocv_add_module(xflow ${XFLOW_LIBRARIES} WRAP python)
+ocv_add_module(xflow ${XFLOW_LIBRARIES} OPTIONAL ${XFLOW_ESTIMATORS} WRAP python)
 
 foreach(stem IN LISTS XFLOW_SIMD_STEMS)
   ocv_add_dispatched_file(${stem} ${XFLOW_SIMD_MODES})

@@ -22,6 +22,9 @@ function(xflow_install_pkg_config)
 
   get_target_property(core opencv_core LOCATION)
   get_filename_component(opencv_libdir "${core}" DIRECTORY)
+  if(TARGET ${XFLOW_ESTIMATORS})
+    set(private_libs -l${XFLOW_ESTIMATORS})
+  endif()
   list(JOIN XFLOW_MODULES " -lopencv_" opencv_libs)
   set(opencv_libs "-L\"${opencv_libdir}\" -lopencv_${opencv_libs}")
 

@@ -2,10 +2,13 @@
 # The files of each target, found by pattern so that adding one needs no edit here, and the modules they use.
 
 # Sets XFLOW_MODULES to the modules that the library needs of this OpenCV, and XFLOW_LIBRARIES to their targets.
+# XFLOW_ESTIMATORS is the target with RANSAC, which the library uses if it is there.
 macro(xflow_list_modules opencv_version)
   set(XFLOW_MODULES core imgproc imgcodecs video features2d)
+  set(XFLOW_ESTIMATORS opencv_calib3d)
   if(NOT "${opencv_version}" VERSION_LESS 5)
     list(TRANSFORM XFLOW_MODULES REPLACE features2d features)
+    set(XFLOW_ESTIMATORS opencv_geometry)
   endif()
   list(TRANSFORM XFLOW_MODULES PREPEND opencv_ OUTPUT_VARIABLE XFLOW_LIBRARIES)
 endmacro()

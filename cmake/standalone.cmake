@@ -108,6 +108,9 @@ xflow_configure_library()
 target_precompile_headers(opencv_xflow PRIVATE
   "${XFLOW_ROOT}/src/precomp.hpp" <opencv2/core/hal/intrin.hpp> <opencv2/core/ocl.hpp> <opencv2/video/tracking.hpp>)
 target_link_libraries(opencv_xflow PUBLIC ${XFLOW_LIBRARIES} PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+if(TARGET ${XFLOW_ESTIMATORS})
+  target_link_libraries(opencv_xflow PRIVATE ${XFLOW_ESTIMATORS})
+endif()
 target_compile_features(opencv_xflow INTERFACE cxx_std_11)
 target_include_directories(opencv_xflow PUBLIC
   "$<BUILD_INTERFACE:${XFLOW_ROOT}/include>" "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")

@@ -20,6 +20,7 @@ struct Command
 Command flowCommand();
 Command videoCommand();
 Command denseflowCommand();
+Command trackCommand();
 Command sceneCommand();
 Command matchCommand();
 Command evalCommand();

@@ -8,8 +8,6 @@
 #include "video/denseflow_writer.hpp"
 #include "video/pipeline.hpp"
 
-#include <opencv2/imgproc.hpp>
-
 namespace app {
 namespace {
 
@@ -75,25 +73,6 @@ cv::Mat asPicture(const cv::Mat& frame)
     return picture;
 }
 
-//! Farneback takes floats, and needs at least the contrast of 8-bit frames.
-cv::Mat forFarneback(const cv::Mat& frame)
-{
-    requireUnitFloats(frame, "save them with 8 or 16 bits, or use another -a");
-    if (frame.depth() == CV_8U)
-        return asGrey(frame);
-    cv::Mat values;
-    frame.convertTo(values, CV_32F, frame.elemSize1() == 2 ? 1 : 255);
-    return asGrey(values);
-}
-
-//! Beside an 8-bit frame, a deeper one has other units, but shows the same scene.
-cv::Mat inUnitsOf(const cv::Mat& other, const cv::Mat& frame)
-{
-    if (frame.depth() == CV_8U || other.depth() != CV_8U)
-        return frame;
-    return frame * (cv::mean(other)[0] / std::max(cv::mean(frame)[0], DBL_EPSILON));
-}
-
 void chooseSize(const Arguments& arguments, Preparation& preparation)
 {
     const auto side = [&](const char* name) {
@@ -114,24 +93,10 @@ void chooseAlgorithm(const Arguments& arguments, int step, Job& job)
         throw UsageError("-a=nv needs NVIDIA's flow hardware and CUDA; the nearest choice is -a=dis");
     if (name == "brox")
         throw UsageError("-a=brox exists only for CUDA; the nearest choice is -a=tvl1");
-    if (name == "farn")
-    {
-        if (arguments.has("--preset") || arguments.has("--set") || arguments.get("--backend") == "opencl")
-            throw UsageError("-a=farn takes no --preset or --set, and runs on the CPU");
-        job.preparation.convert = forFarneback;
-        job.computeOtherwise = [step](const cv::Mat& earlier, const cv::Mat& later) {
-            cv::Mat flow;
-            const cv::Mat first = inUnitsOf(later, earlier), second = inUnitsOf(earlier, later);
-            cv::FarnebackOpticalFlow::create()->calc(step > 0 ? first : second, step > 0 ? second : first,
-                                                     flow);
-            return flow;
-        };
-        return;
-    }
-    if (name != "tvl1" && name != "dis" && name != "hs")
+    if (name != "tvl1" && name != "farn" && name != "dis" && name != "hs")
         throw UsageError("unknown algorithm " + quote(name) + "; use tvl1, farn, dis or hs");
 
-    std::vector<std::string> words = {"--method=" + name};
+    std::vector<std::string> words = {"--method=" + (name == "farn" ? "farneback" : name)};
     if (name == "tvl1" || arguments.has("--preset"))
         words.push_back("--preset=" + arguments.get("--preset", "denseflow"));
     for (const std::string& setting : arguments.all("--set"))
@@ -189,7 +154,7 @@ void runDenseflow(const Arguments& arguments)
     clips = takeShard(clips, arguments);
 
     const cv::xflow::Backend backend = selectHardware(arguments);
-    if (layout.step != 0 && !job.computeOtherwise)
+    if (layout.step != 0)
         job.backend = backend;
     for (const Clip& clip : clips)
     {

@@ -155,6 +155,14 @@ cv::Mat readImage(const std::string& path)
     return image;
 }
 
+cv::Mat readMask(const std::string& path)
+{
+    const cv::Mat image = readImage(path);
+    cv::Mat isEmpty;
+    cv::inRange(image, cv::Scalar::all(0), cv::Scalar::all(0), isEmpty);
+    return ~isEmpty;
+}
+
 void requireUnitFloats(const cv::Mat& image, const std::string& advice)
 {
     if (image.depth() != CV_32F && image.depth() != CV_64F)

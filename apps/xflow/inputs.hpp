@@ -15,6 +15,9 @@ Signed bytes become CV_16S. 32-bit integers and half floats become floats.
 */
 cv::Mat readImage(const std::string& path);
 
+//! Reads a picture as CV_8UC1: 0 where it is black, and 255 elsewhere.
+cv::Mat readMask(const std::string& path);
+
 //! Throws, ending with `advice`, if the image is of floats that plainly do not span 0 to 1.
 void requireUnitFloats(const cv::Mat& image, const std::string& advice);
 

@@ -41,9 +41,9 @@ bool isHelp(const std::string& word)
 
 void dispatch(const std::vector<std::string>& words)
 {
-    const std::vector<Command> commands = {flowCommand(),    videoCommand(),  denseflowCommand(),
-                                           sceneCommand(),   matchCommand(),  evalCommand(),
-                                           convertCommand(), devicesCommand()};
+    const std::vector<Command> commands = {flowCommand(),  videoCommand(),   denseflowCommand(),
+                                           trackCommand(), sceneCommand(),   matchCommand(),
+                                           evalCommand(),  convertCommand(), devicesCommand()};
     if (words.empty())
         throw UsageError("a command is missing; use " + listNames(commands) + ", or --help");
 

@@ -12,9 +12,11 @@ Every algorithm has a SIMD, threaded CPU path and an OpenCL path that stays on t
 #include "opencv2/xflow/dense_flow.hpp"
 #include "opencv2/xflow/devices.hpp"
 #include "opencv2/xflow/dis.hpp"
+#include "opencv2/xflow/farneback.hpp"
 #include "opencv2/xflow/flow_io.hpp"
 #include "opencv2/xflow/flow_stream.hpp"
 #include "opencv2/xflow/flow_tools.hpp"
+#include "opencv2/xflow/global_motion.hpp"
 #include "opencv2/xflow/horn_schunck.hpp"
 #include "opencv2/xflow/matcher.hpp"
 #include "opencv2/xflow/npy_stack.hpp"
@@ -22,6 +24,7 @@ Every algorithm has a SIMD, threaded CPU path and an OpenCL path that stays on t
 #include "opencv2/xflow/scene_flow.hpp"
 #include "opencv2/xflow/settings.hpp"
 #include "opencv2/xflow/surf.hpp"
+#include "opencv2/xflow/tracking.hpp"
 #include "opencv2/xflow/tvl1.hpp"
 
 #endif

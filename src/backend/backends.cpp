@@ -104,6 +104,12 @@ void OpenCLBackend::copyInput(InputArray array, ImageStack& staging)
     device.upload(pinnedIfFaster(device, pixels), staging);
 }
 
+void OpenCLBackend::copyLayers(const ImageStack& image, ImageStack& copy)
+{
+    device.create(copy, image.size(), image.type());
+    device.copy(image.joined(device.layers()), copy.joined(device.layers()));
+}
+
 void OpenCLBackend::createOutput(OutputArray array, Size size, int type) const
 {
     if (takesAnyMemory(array) && (array.dims() > 2 || array.size() != size || array.type() != type))

@@ -24,6 +24,8 @@ public:
     static Mat input(InputArray array, Mat& staging);
     //! input(), always as a copy in `staging`.
     static void copyInput(InputArray array, Mat& staging);
+    //! Copies one of the backend's own images.
+    static void copyLayers(const Mat& image, Mat& copy) { image.copyTo(copy); }
     //! Creates the output and returns where to write it. That is empty if the output is not wanted.
     static Mat output(OutputArray array, Size size, int type, Mat& staging);
     //! Hands over what was written to the image that output() returned.
@@ -42,6 +44,7 @@ public:
     void create(ImageStack& image, Size size, int type) const { device.create(image, size, type); }
     ImageStack input(InputArray array, ImageStack& staging);
     void copyInput(InputArray array, ImageStack& staging);
+    void copyLayers(const ImageStack& image, ImageStack& copy);
     ImageStack output(OutputArray array, Size size, int type, ImageStack& staging);
     void deliver(const UMat& written, OutputArray array);
     //! Creates the output and copies `image` to it.

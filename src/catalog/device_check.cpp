@@ -97,6 +97,11 @@ void checkOthers(Checks& checks, Size size)
             for (const int count : {2, 3})
                 onDevice(NearestMatcher::create(normType))->knnMatch(rows, rows, matches, count);
         });
+    checks.add("corners", [&] { onDevice(CornerDetector::create())->detect(image, result); });
+    checks.add("lucas-kanade", [&] {
+        std::vector<Point2f> places = {{20, 20}};
+        onDevice(PyrLKFlow::create())->calc(image, image, places, places, noArray());
+    });
     const Mat flow(size, CV_32FC2, Scalar(1, 2));
     UMat onGpu;
     checks.add("flowToColor", [&] { flowToColor(flow, onGpu); });
@@ -105,6 +110,7 @@ void checkOthers(Checks& checks, Size size)
     checks.add("estimateError", [&] { estimateError(image, image, flow, flow, onGpu); });
     checks.add("downscaleFlow", [&] { downscaleFlow(flow, onGpu, 2); });
     checks.add("measureMotion", [&] { measureMotion(onGpu); });
+    checks.add("estimateGlobalMotion", [&] { estimateGlobalMotion(onGpu); });
 }
 
 } // namespace

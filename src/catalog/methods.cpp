@@ -35,6 +35,12 @@ Ptr<DenseFlow> createOfVersion1(int preset)
     return method;
 }
 
+//! The defaults of OpenCV's class, or the arguments that its tutorial gives the function.
+Ptr<DenseFlow> createFarneback(int preset)
+{
+    return preset == 0 ? FarnebackFlow::create() : FarnebackFlow::create(3, 0.5, false, 15, 3, 5, 1.2);
+}
+
 std::vector<Entry> entries()
 {
     return {{{"dis", {"ultrafast", "fast", "medium", "best"}, "fast"}, create<DISFlow>, createDISOfVersion1},
@@ -43,7 +49,8 @@ std::vector<Entry> entries()
              createOfVersion1<TVL1Flow>},
             {{"hs", {"default", "classic"}, "default"},
              create<HornSchunckFlow>,
-             createOfVersion1<HornSchunckFlow>}};
+             createOfVersion1<HornSchunckFlow>},
+            {{"farneback", {"default", "fast"}, "default"}, createFarneback, createFarneback}};
 }
 
 int indexOf(const String& name, const std::vector<String>& choices, const char* kind)

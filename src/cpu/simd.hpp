@@ -77,6 +77,25 @@ inline void prefetch([[maybe_unused]] const void* address)
 {
 #ifdef __GNUC__
     __builtin_prefetch(address, 0, 2);
+    // Without this, GCC drops calls to a function that only prefetches.
+    asm volatile("");
+#endif
+}
+
+//! As prefetch(), but into the first-level cache, for what is read within a few hundred cycles.
+template <typename... Values>
+inline void prefetchNear([[maybe_unused]] const Values*... addresses)
+{
+#ifdef __GNUC__
+    (__builtin_prefetch(addresses), ...);
+#endif
+}
+
+//! Makes stores that have bypassed the cache visible to other threads.
+inline void finishStreamingStores()
+{
+#if CV_SSE
+    _mm_sfence();
 #endif
 }
 
@@ -85,6 +104,37 @@ inline void copyRow(const float* from, float* to, int count)
 {
     for (int x = 0; x < count; x += LANES)
         v_store(to + x, vx_load(from + x));
+}
+
+inline v_float32 loadAsFloats(const float* values)
+{
+    return vx_load(values);
+}
+
+inline v_float32 loadAsFloats(const uchar* values)
+{
+    return v_cvt_f32(v_reinterpret_as_s32(vx_load_expand_q(values)));
+}
+
+//! For a row with no padding, of which only `count` values may be left.
+template <typename T>
+inline v_float32 loadAsFloats(const T* values, int count)
+{
+    if (count >= LANES)
+        return loadAsFloats(values);
+    T padded[LANES] = {};
+    std::copy_n(values, count, padded);
+    return loadAsFloats(padded);
+}
+
+//! Fills `reach` values on each side of a row, as with BORDER_REFLECT_101.
+inline void mirrorEnds(float* row, int length, int reach)
+{
+    for (int i = 1; i <= reach; i++)
+    {
+        row[-i] = row[borderInterpolate(-i, length, BORDER_REFLECT_101)];
+        row[length - 1 + i] = row[borderInterpolate(length - 1 + i, length, BORDER_REFLECT_101)];
+    }
 }
 
 inline v_float32 squaredLength(const v_float32& x, const v_float32& y)

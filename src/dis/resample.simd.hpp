@@ -209,9 +209,7 @@ void enlarge(const Planes& flow, int level, const Mat& result, Range rows)
         const int above = cvFloor(position);
         blendRows(wideRow(above), wideRow(above + 1), position - above, 2 * out.cols, bypassCache, out[y]);
     }
-#if CV_SSE2
-    _mm_sfence();
-#endif
+    finishStreamingStores();
 }
 
 #endif

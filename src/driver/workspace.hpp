@@ -61,6 +61,8 @@ struct Workspace
     //! For a frame whose grey levels do not depend on the other frame of its pair.
     void prepareAlone(const Frame<Image>& frame, Prepared& result)
     {
+        if (params.isMeasured(frame.image.depth()))
+            measureRange(backend, frame.image, result.buffers);
         prepare(frame, RangeUse::Own, Image(), result);
     }
 

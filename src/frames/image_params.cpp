@@ -64,6 +64,16 @@ void checkSameSize(InputArray a, const char* nameA, InputArray b, const char* na
                                                   nameA, a.cols(), a.rows(), nameB, b.cols(), b.rows()));
 }
 
+void checkMask(InputArray mask, const char* name, InputArray image, const char* imageName)
+{
+    if (mask.empty())
+        return;
+    if (mask.type() != CV_8UC1 || mask.dims() > 2)
+        CV_Error(Error::StsUnsupportedFormat,
+                 format("%s is %s; it must be CV_8UC1", name, typeToString(mask.type()).c_str()));
+    checkSameSize(image, imageName, mask, name);
+}
+
 Mat probeImage(int type, int time, const ImageParams& params)
 {
     Mat1f values(params.probeSize());

@@ -47,6 +47,9 @@ void checkImage(InputArray image, const char* name);
 //! Throws unless the arrays have one size.
 void checkSameSize(InputArray a, const char* nameA, InputArray b, const char* nameB);
 
+//! Throws unless `mask` is empty, or CV_8UC1 of the image's size.
+void checkMask(InputArray mask, const char* name, InputArray image, const char* imageName);
+
 //! The self-check's input: a small frame of a moving texture, of this type, in the range that `params`
 //! expects.
 Mat probeImage(int type, int time, const ImageParams& params);

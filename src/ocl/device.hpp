@@ -78,6 +78,12 @@ inline ImageArgument writes(const ImageStack& stack)
     return {stack, stack.layerStep, ACCESS_RW};
 }
 
+//! The argument that follows an image which is declared with GREY_IMAGE().
+inline int isFloat(const UMat& grey)
+{
+    return grey.depth() == CV_32F ? 1 : 0;
+}
+
 struct DeviceLimits
 {
     int groupSize;   //!< Work-items in a group. A kernel's own limit may be lower.

@@ -29,6 +29,21 @@ typedef int8 Shape;
 #define AT(name, col, row) name##Data[ROW_START(name, row) + (col)]
 #define CLAMPED(name, col, row) AT(name, clamp(col, 0, COLS(name) - 1), clamp(row, 0, ROWS(name) - 1))
 
+// A grey image of bytes or of floats. One build takes both, so the host passes isFloat() after the image.
+#define GREY_IMAGE(name) IMAGE(const uchar, name), int name##IsFloat
+#define PASS_GREY(name) PASS(name), name##IsFloat
+#define GREY_AT(name, col, row)                                                                              \
+    (name##IsFloat ? ((__global const float*)name##Data)[ROW_START(name, row) + (col)] : AT(name, col, row))
+
+// The pixel that stands in for one outside the image, as with BORDER_REFLECT_101.
+int mirrored(int index, int length)
+{
+    if ((uint)index < (uint)length)
+        return index;
+    const int period = max(2 * length - 2, 1), folded = (int)abs(index) % period;
+    return min(folded, period - folded);
+}
+
 // Declares x and y for a kernel with a work-item for each pixel of an image, and ends the spare ones.
 #define EACH_PIXEL_OF(name)                                                                                  \
     const int x = get_global_id(0), y = get_global_id(1);                                                    \

@@ -112,8 +112,9 @@ public:
     }
     void setProducts(int products, int downscale) override
     {
-        if (products < 1 || products > (FORWARD | BACKWARD | OCCLUSIONS | MOTION))
-            refuseValue("products", products, "one or more of FORWARD, BACKWARD, OCCLUSIONS and MOTION");
+        if (products < 1 || products > (FORWARD | BACKWARD | OCCLUSIONS | MOTION | CAMERA))
+            refuseValue("products", products,
+                        "one or more of FORWARD, BACKWARD, OCCLUSIONS, MOTION and CAMERA");
         checkDownscaleFactor("downscale", downscale);
         own().setProducts({products, downscale});
     }

@@ -191,6 +191,8 @@ void Pipeline::push(InputArray frame)
     Input input = {takeSpare(spareFrames), frame.isUMat()};
     lock.unlock();
 
+    if (choice.has(FlowStream::CAMERA))
+        input.thumbnail = cells.thumbnail(frame);
     StreamImage& image = input.image;
     image.isOnDevice = tryOnDevice(backend, frame.isUMat() || prefersDevice, hasLogged,
                                    [&] { uploader.upload(frame, image.onDevice); });

@@ -50,10 +50,12 @@ private:
     {
         StreamImage image;
         bool cameFromDevice = false;
+        Mat1f thumbnail = {};
     };
     struct Result
     {
         PairFlows flows;
+        PairThumbnails thumbnails;
         FlowProducts products; //!< They take the place of the flows, if those are wanted on the host.
         bool isWantedOnHost = true;
         std::exception_ptr error;
@@ -93,8 +95,9 @@ private:
     const Backend backend;
     const int gap, maxPending;
 
-    std::mutex pushing, popping; //!< Callers take turns at each end.
-    Courier uploader, collector; //!< For push() and for pop().
+    std::mutex pushing, popping;    //!< Callers take turns at each end.
+    Courier uploader, collector;    //!< For push() and for pop().
+    camera::CellReader cells{true}; //!< For push().
     std::atomic<bool> hasLogged{false};
 
     std::mutex mutex; //!< For all that follows. The images in the queues belong to the stage that has them.

@@ -44,6 +44,7 @@ void Pipeline::computeBatches()
                 else if (choice.needs(direction) && runner != nullptr)
                     flow.onHost = takeHostFlow();
             }
+            outcomes[i].thumbnails = {frames[i].thumbnail, second.thumbnail};
             outcomes[i].isWantedOnHost =
                 !second.cameFromDevice || !second.image.isOnDevice || !choice.isPlain();
         }
@@ -145,7 +146,7 @@ void Pipeline::downloadResults()
             lock.unlock();
             try
             {
-                next.products = maker.make(choice, next.flows);
+                next.products = maker.make(choice, next.flows, next.thumbnails);
             }
             catch (...)
             {

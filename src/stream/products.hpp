@@ -4,6 +4,7 @@
 #ifndef OPENCV_XFLOW_STREAM_PRODUCTS_HPP
 #define OPENCV_XFLOW_STREAM_PRODUCTS_HPP
 
+#include "camera/cells.hpp"
 #include "opencv2/xflow/flow_stream.hpp"
 #include "stream/courier.hpp"
 #include "tools/on_device.hpp"
@@ -19,6 +20,9 @@ enum Direction
 };
 //! A flow for each Direction.
 using PairFlows = std::array<StreamImage, 2>;
+
+//! Of the earlier frame and the later one, if the camera's motion is wanted.
+using PairThumbnails = std::array<Mat1f, 2>;
 
 struct ProductChoice
 {
@@ -38,13 +42,14 @@ struct ProductChoice
 class ProductMaker
 {
 public:
-    FlowProducts make(const ProductChoice& choice, PairFlows& flows);
+    FlowProducts make(const ProductChoice& choice, PairFlows& flows, const PairThumbnails& thumbnails);
 
 private:
     Mat toHost(StreamImage& flow, int downscale);
 
     Courier courier;
     RepeatedTools tools{true};
+    camera::CellReader cells{true};
 };
 
 } // namespace cv::xflow

@@ -89,11 +89,7 @@ public:
     {
         const Lock lock(mutex);
         checkImage(image, "image");
-        if (!mask.empty() && mask.type() != CV_8UC1)
-            CV_Error(Error::StsUnsupportedFormat,
-                     format("mask is %s; it must be CV_8UC1", typeToString(mask.type()).c_str()));
-        if (!mask.empty())
-            checkSameSize(image, "image", mask, "mask");
+        checkMask(mask, "mask", image, "image");
         if (useProvidedKeypoints)
             checkKeypoints(keypoints);
         if (descriptors.needed())

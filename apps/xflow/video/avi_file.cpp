@@ -25,8 +25,10 @@ constexpr uint32_t CHUNK_HEAD = 8;
 
 } // namespace
 
-AviFile::AviFile(const std::filesystem::path& path, cv::Size size, double framesPerSecond)
-    : file_(path), stream_(openStream(file_)), size_(size), rate_(framesPerSecond)
+AviFile::AviFile(const std::filesystem::path& path, cv::Size size, double framesPerSecond,
+                 PendingFile::Naming naming)
+    : file_(path.string(), naming), stream_(openStream(file_)), size_(size),
+      rate_(framesPerSecond >= 0.01 && framesPerSecond <= 1000 ? framesPerSecond : 25)
 {
     put(header());
 }

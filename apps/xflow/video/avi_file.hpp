@@ -13,7 +13,9 @@ cv::VideoWriter does not report a full disk, encodes on one thread, and is not i
 class AviFile
 {
 public:
-    AviFile(const std::filesystem::path& path, cv::Size size, double framesPerSecond);
+    //! A rate that is unknown or absurd becomes 25.
+    AviFile(const std::filesystem::path& path, cv::Size size, double framesPerSecond,
+            PendingFile::Naming naming = PendingFile::FIXED_NAME);
 
     void append(const std::vector<uchar>& jpeg);
     void commit();

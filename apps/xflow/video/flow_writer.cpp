@@ -38,15 +38,23 @@ class StatsFile
 public:
     explicit StatsFile(const fs::path& path) : file_(path), stream_(openStream(file_))
     {
-        stream_ << "frame0,frame1,time0,time1,motion,motion95\n";
+        stream_ << "frame0,frame1,time0,time1,motion,motion95,cut,object_motion,inliers,"
+                   "h11,h12,h13,h21,h22,h23,h31,h32,h33\n";
     }
 
     void append(const PairResult& pair)
     {
         stream_ << pair.earlier.number << ',' << pair.later.number;
-        for (const double value :
-             {pair.earlier.time, pair.later.time, pair.motion.mean, pair.motion.percentile95})
-            stream_ << (std::isnan(value) ? ",nan" : cv::format(",%.6f", value));
+        const auto put = [&](std::initializer_list<double> values) {
+            for (const double value : values)
+                stream_ << (std::isnan(value) ? ",nan" : cv::format(",%.6f", value));
+        };
+        const cv::xflow::GlobalMotion& fit = pair.camera.camera;
+        put({pair.earlier.time, pair.later.time, pair.motion.mean, pair.motion.percentile95});
+        stream_ << ',' << (pair.camera.isCut ? 1 : 0);
+        put({pair.camera.objectMotion, fit.inlierShare});
+        for (const double entry : fit.matrix.val)
+            stream_ << (fit.inlierShare > 0 ? cv::format(",%.9g", entry) : ",nan");
         stream_ << '\n';
         file_.check(stream_.good());
     }
@@ -69,8 +77,7 @@ public:
     FlowWriter(const Clip& clip, const Products& products, Record record, std::unique_ptr<OutputLock> lock,
                bool isResumed, double framesPerSecond)
         : lock_(std::move(lock)), folder_(clip.output), products_(products), record_(std::move(record)),
-          isResumed_(isResumed),
-          rate_(framesPerSecond >= 0.01 && framesPerSecond <= 1000 ? framesPerSecond : 25)
+          isResumed_(isResumed), rate_(framesPerSecond)
     {
         if (!products.format.empty())
             series_.push_back({"flow", products.format, &PairResult::forward});

@@ -58,8 +58,6 @@ struct Job
     cv::xflow::Backend backend = cv::xflow::BACKEND_CPU; //!< From selectHardware(), on the calling thread.
     std::function<cv::Ptr<cv::xflow::DenseFlow>(bool isOfVersion1)> createMethod;
     int products = cv::xflow::FlowStream::FORWARD, downscale = 1;
-    //! If set, it takes the place of those four. Threads call it together.
-    std::function<cv::Mat(const cv::Mat& earlier, const cv::Mat& later)> computeOtherwise;
 
     //! Called once the first frame has proved usable. Null means that another run has finished the clip.
     std::function<std::unique_ptr<ClipWriter>(const Clip&, const FrameSource&)> createWriter;

@@ -113,7 +113,7 @@ private:
                 std::vector<Image> images;
                 for (size_t i = startsRun ? 0 : recent.size() - 1; i < recent.size(); i++)
                     images.push_back(convert(recent[i], conversion, first.size()));
-                submit(passage, pair, recent.front().image, images, startsRun);
+                submit(passage, pair, images, startsRun);
             }
             recent.pop_front();
         }
@@ -144,18 +144,15 @@ private:
     }
 
     //! `images` are the frames that the stream has not had yet. The last is the pair's later one.
-    void submit(const PassagePtr& passage, const PairResult& pair, const Image& earlier,
-                const std::vector<Image>& images, bool startsRun)
+    void submit(const PassagePtr& passage, const PairResult& pair, const std::vector<Image>& images,
+                bool startsRun)
     {
-        if (job_.gap > 0 && !job_.computeOtherwise)
+        if (job_.gap > 0)
             feeder_.submit([=] { feed(passage, pair, images, startsRun); });
         else
-            store(passage, [this, pair, earlier, later = images.back()] {
+            store(passage, [pair, frame = images.back()] {
                 PairResult result = pair;
-                const cv::Mat &from = earlier.get(), &to = later.get();
-                result.forward =
-                    job_.gap == 0 ? to
-                                  : shop_.computeTime.count([&] { return job_.computeOtherwise(from, to); });
+                result.forward = frame.get();
                 return result;
             });
     }

@@ -19,7 +19,7 @@ void reportStages(const Workshop& workshop)
     };
     line("read", workshop.readTime, workshop.lanes);
     line("decode", workshop.decodeTime, workshop.threads);
-    line("compute", workshop.computeTime, workshop.job.computeOtherwise ? workshop.threads : workshop.lanes);
+    line("compute", workshop.computeTime, workshop.lanes);
     line("write", workshop.writeTime, workshop.threads);
     line("append", workshop.appendTime, workshop.lanes);
 }

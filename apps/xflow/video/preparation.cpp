@@ -8,6 +8,13 @@
 
 namespace app {
 
+void requireFirstSize(const std::string& name, cv::Size size, cv::Size first)
+{
+    if (size != first)
+        throw std::runtime_error(cv::format("%s is %dx%d, but the first frame is %dx%d", name.c_str(),
+                                            size.width, size.height, first.width, first.height));
+}
+
 cv::Size Preparation::newSize(cv::Size size) const
 {
     cv::Size2d wanted(width, height);
@@ -30,9 +37,8 @@ cv::Mat Preparation::apply(const cv::Mat& frame, const std::string& name, cv::Si
 {
     // Encoders round each side, as in 854x480.
     const bool hasSameShape = std::abs(frame.size().aspectRatio() / first.aspectRatio() - 1) < 0.02;
-    if (frame.size() != first && !(takesOtherSizes && hasSameShape))
-        throw std::runtime_error(cv::format("%s is %dx%d, but the first frame is %dx%d", name.c_str(),
-                                            frame.cols, frame.rows, first.width, first.height));
+    if (!takesOtherSizes || !hasSameShape)
+        requireFirstSize(name, frame.size(), first);
     const cv::Size size = newSize(first);
     cv::Mat image = convert(frame);
     if (size != image.size())

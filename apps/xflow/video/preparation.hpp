@@ -30,6 +30,9 @@ struct Preparation
     cv::Mat apply(const cv::Mat& frame, const std::string& name, cv::Size first) const;
 };
 
+//! Throws unless the frame of this name has the size of its clip's first.
+void requireFirstSize(const std::string& name, cv::Size size, cv::Size first);
+
 //! The conversion for the method that methodOptions() describe.
 std::function<cv::Mat(const cv::Mat&)> prepareForMethod(const Arguments& arguments);
 

@@ -23,7 +23,8 @@ Options productOptions()
             {"--stack", "", "write one flow.npy in place of a file for each pair"},
             {"--backward", "", "also write the flow from each pair's later frame to its earlier one"},
             {"--occlusions", "", "also write masks, white where the later frame does not show the pixel"},
-            {"--stats", "", "write each pair's motion to stats.csv; flow files too only with --format"},
+            {"--stats", "",
+             "write motion, cuts and the camera's path to stats.csv; flow files too only with --format"},
             {"--color-video", "", "write a colour-coded video; flow files too only with --format"},
             {"--max-length", "PX", "the length that is fully saturated (default: 1% of the longer side)"}};
 }
@@ -52,7 +53,7 @@ int Products::streamProducts() const
     using cv::xflow::FlowStream;
     return (!format.empty() || hasColorVideo ? FlowStream::FORWARD : 0) |
            (hasBackward ? FlowStream::BACKWARD : 0) | (hasOcclusions ? FlowStream::OCCLUSIONS : 0) |
-           (hasStats ? FlowStream::MOTION : 0);
+           (hasStats ? FlowStream::MOTION | FlowStream::CAMERA : 0);
 }
 
 std::vector<Setting> Products::settings() const

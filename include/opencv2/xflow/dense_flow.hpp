@@ -100,7 +100,7 @@ public:
 };
 
 /** @brief Creates a method by the names that the command line uses.
-@param method "dis", "tvl1" or "hs".
+@param method "dis", "tvl1", "hs" or "farneback".
 @param preset The name of one of its presets in lower case, such as "medium"; empty for its default. With
 "-1.0" after it, as in "medium-1.0", it is that preset as version 1.0 had it.
 */

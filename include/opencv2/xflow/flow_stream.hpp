@@ -4,6 +4,7 @@
 
 #include "opencv2/xflow/dense_flow.hpp"
 #include "opencv2/xflow/flow_tools.hpp"
+#include "opencv2/xflow/global_motion.hpp"
 
 namespace cv {
 namespace xflow {
@@ -14,10 +15,11 @@ namespace xflow {
 //! What a FlowStream has made of one pair. What was not asked for is empty.
 struct FlowProducts
 {
-    Mat forward;        //!< The flow from the earlier frame to the later one.
-    Mat backward;       //!< From the later frame to the earlier one.
-    Mat occlusions;     //!< The earlier frame's mask, as findOcclusions() gives it.
-    MotionStats motion; //!< Of the forward flow at its full size.
+    Mat forward;         //!< The flow from the earlier frame to the later one.
+    Mat backward;        //!< From the later frame to the earlier one.
+    Mat occlusions;      //!< The earlier frame's mask, as findOcclusions() gives it.
+    MotionStats motion;  //!< Of the forward flow at its full size.
+    CameraMotion camera; //!< As measureCameraMotion() gives it.
 };
 
 /** @brief Takes a video's frames and gives its flows in order, working in the background.
@@ -48,7 +50,8 @@ public:
         FORWARD = 1,
         BACKWARD = 2,
         OCCLUSIONS = 4,
-        MOTION = 8
+        MOTION = 8,
+        CAMERA = 16
     };
 
     virtual ~FlowStream();
