@@ -68,6 +68,19 @@ const std::map<std::string, StageCost>& stageCosts()
         {"dis dominant test", {2 * 42 * 2 + 28 * 2, 8 + 2 * 36}},
         {"dis dominant pull", {22, 8 + 8}},
 
+        // For each pair of taps on a pixel of a shrunk row, down and then across.
+        {"farneback shrink", {4 + 3, 1}},
+        // Three filters of 11 taps down, and five across.
+        {"farneback fit", {5 * (9 + 16), 4 + 20}},
+        {"farneback enlarge", {9, 2 + 8}},
+        // Reading the second frame, the equations, their sums over the window, and the solution.
+        {"farneback iterate", {45 + 32 + 5 * (3 + 8) + 14, 20 + 20 + 8 + 8}},
+
+        {"corner peaks", {SOBEL + 3 + 3 * 4 + 12 + 9, 1}},
+        {"tracking halve", {3 * 7, 4 + 1}},
+        // For a pixel of a window: the gradients, the first frame's window, and three steps. Many take more.
+        {"tracking follow", {SOBEL + 3 * DIFFERENCE + 6 + 3 * (DIFFERENCE + PULL), 2}},
+
         {"error means", {16 * (DIFFERENCE + 4 + 17) + 30, 16 * (2 + 8) + 32}},
         {"error cells", {11 * 4 + 9 * 12 + 70, 4}},
         {"error pixels", {4, 4}},

@@ -31,7 +31,7 @@ TEST_P(FlowContract, FollowsMotion)
     const Ptr<DenseFlow> flow = create();
     const FlowCase pair = makeCase();
     EXPECT_LT(meanError(run(*flow, pair), pair.truth), method().errorLimit);
-    EXPECT_LT(largestValue(run(*flow, pair.frame0, pair.frame0)), 0.01);
+    EXPECT_LT(largestValue(run(*flow, pair.frame0, pair.frame0)), method().errorAtRest);
 }
 
 TEST_P(FlowContract, AnySize)

@@ -160,6 +160,10 @@ TEST(Kernels, OpenCLLaunchesEachOnAwkwardSizes)
         createDenseFlow("dis", preset)->calc(pair.frame0, pair.frame1, flow);
     }
 
+    UMat twoLevels;
+    FarnebackFlow::create(1, 0.9, false, 5, 1)
+        ->calc(Mat::eye(37, 39, CV_8UC1), Mat::eye(37, 39, CV_8UC1), twoLevels);
+
     std::vector<UMat> flows;
     for (const Size size : {Size(37, 33), Size(32, 3)})
     {
@@ -176,6 +180,7 @@ TEST(Kernels, OpenCLLaunchesEachOnAwkwardSizes)
         UMat smaller;
         const UMat frame = asDeviceRegion(Mat(size, CV_8UC1, Scalar(9)));
         estimateError(frame, frame, flow, flow, smaller);
+        EXPECT_FALSE(measureCameraMotion(frame, frame, flow).isCut);
         downscaleFlow(flow, smaller, 4);
         EXPECT_EQ(5, measureMotion(smaller).percentile95);
     }

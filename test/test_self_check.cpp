@@ -103,6 +103,9 @@ TEST_P(OtherDrivers, HeavyKernelsMayBeLimitedTo64WorkItems)
                                              "describe",
                                              "findTwo",
                                              "collectPairs",
+                                             "solveEquations",
+                                             "followTracks",
+                                             "findResponses",
                                              "paint"};
         return names.count(infoText(clGetKernelInfo, kernel, CL_KERNEL_FUNCTION_NAME)) != 0;
     };

@@ -119,7 +119,6 @@ void run(const Arguments& arguments)
         cv::Size size;
         // A UMat result lets BACKEND_AUTO take the GPU.
         cv::UMat found;
-        std::vector<cv::Point2f> points;
         std::vector<int> ids;
         for (auto loaded = frames.next(); loaded; loaded = frames.next(), frameCount++)
         {
@@ -128,7 +127,10 @@ void run(const Arguments& arguments)
             size = frameCount == 0 ? loaded->grey.size() : size;
             requireFirstSize(loaded->frame.name, loaded->grey.size(), size);
             tracker->track(loaded->grey, found, ids, mask);
-            found.copyTo(points);
+            // Straight into a vector, OpenCV 4.6 writes past its end.
+            cv::Mat onHost;
+            found.copyTo(onHost);
+            const std::vector<cv::Point2f> points = onHost;
             table.append(loaded->frame.place.number, points, ids);
             if (video)
                 video->append(loaded->picture, points, ids);

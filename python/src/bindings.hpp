@@ -62,10 +62,17 @@ inline std::string toString(const nb::bytes& bytes)
     return {bytes.c_str(), bytes.size()};
 }
 
+inline auto toTuple(const xflow::CameraMotion& motion)
+{
+    return std::tuple(cv::Mat(motion.camera.matrix), motion.camera.inlierShare, motion.objectMotion,
+                      motion.isCut);
+}
+
 void bindDevices(nb::module_& module);
 void bindDenseFlow(nb::module_& module);
 void bindSceneFlow(nb::module_& module);
 void bindFeatures(nb::module_& module);
+void bindTracking(nb::module_& module);
 void bindFiles(nb::module_& module);
 void bindTools(nb::module_& module);
 

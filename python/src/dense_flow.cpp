@@ -136,7 +136,8 @@ auto popProducts(const FlowStream& self, bool wait)
     };
     const auto all =
         std::tuple(ifMade(pair.forward), ifMade(pair.backward), ifMade(pair.occlusions),
-                   std::tuple(pair.motion.mean, pair.motion.percentile95, pair.motion.validPixels));
+                   std::tuple(pair.motion.mean, pair.motion.percentile95, pair.motion.validPixels),
+                   toTuple(pair.camera));
     return isThere ? std::optional(all) : std::nullopt;
 }
 

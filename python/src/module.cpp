@@ -135,6 +135,7 @@ NB_MODULE(_core, module)
     bindDenseFlow(module);
     bindSceneFlow(module);
     bindFeatures(module);
+    bindTracking(module);
     bindFiles(module);
     bindTools(module);
 }

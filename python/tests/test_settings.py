@@ -13,7 +13,7 @@ import xflow
 
 A, B = frame(0), frame(1)
 CLASSES = [xflow.DISFlow, xflow.TVL1Flow, xflow.HornSchunckFlow, xflow.PDSceneFlow, xflow.NearestMatcher,
-           xflow.SURF]
+           xflow.SURF, xflow.FarnebackFlow, xflow.CornerDetector, xflow.PyrLKFlow, xflow.PointTracker]
 
 # As Algorithm::save wrote it in version 1.0, but for most of the settings.
 STORED = """%YAML:1.0
@@ -56,7 +56,7 @@ def test_keywords_and_attributes_act():
 
 
 @pytest.mark.parametrize("options, error, words", [
-    ({"method": "raft"}, ValueError, "'raft'.*dis, tvl1 or hs"),
+    ({"method": "raft"}, ValueError, "'raft'.*dis, tvl1, hs or farneback"),
     ({"preset": "slow"}, ValueError, "'slow'.*ultrafast, fast, medium or best"),
     ({"device": "cuda"}, ValueError, "'cuda'.*'gpu'"),
     ({"device": 99}, xflow.DeviceError, "no OpenCL device 99"),
@@ -86,7 +86,7 @@ def test_a_refused_change_changes_nothing():
 
 
 def test_objects_pickle(algorithm):
-    algorithm.set(**({"cross_check": True} if "cross_check" in algorithm.settings else {"input_white": 9}))
+    algorithm.set(**{name: 1 for name in ("cross_check", "input_white", "k") if name in algorithm.settings})
     algorithm.device = "cpu"
     for twin in (pickle.loads(pickle.dumps(algorithm)), copy.deepcopy(algorithm)):
         assert (type(twin), twin.settings, twin.device) == (type(algorithm), algorithm.settings, "cpu")

@@ -12,29 +12,33 @@ from typing import TYPE_CHECKING, Any
 
 from . import _core
 from ._algorithm import Algorithm
+from ._camera import CameraMotion, GlobalMotion, camera_motion, global_motion
 from ._core import DeviceError
 from ._dense_flow import DenseFlow
 from ._devices import Device, DeviceCheck, check_device, devices, get_num_threads, set_num_threads
 from ._features import KEYPOINT, MATCH, SURF, NearestMatcher
 from ._files import decode_flow, encode_flow, fit_flow_to_kitti, read_flow, read_scene_flow, write_flow
-from ._functions import flow, flow_batch, flow_sequence, release_memory, stream
-from ._methods import DISFlow, HornSchunckFlow, TVL1Flow, create_dense_flow, methods
+from ._functions import corners, flow, flow_batch, flow_sequence, release_memory, stream, track
+from ._methods import DISFlow, FarnebackFlow, HornSchunckFlow, TVL1Flow, create_dense_flow, methods
 from ._scene_flow import PDSceneFlow
 from ._stream import FlowProducts, FlowStream
 from ._tools import (FlowError, MotionStats, SceneFlowError, downscale_flow, estimate_error, evaluate_flow,
                      evaluate_scene_flow, find_occlusions, flow_to_color, measure_motion, warp)
+from ._tracking import CornerDetector, PointTracker, PyrLKFlow, TrackedPoints, Tracks
 
 __version__ = _core.VERSION
 opencv_version = _core.OPENCV_VERSION
 
 __all__ = [
-    "KEYPOINT", "MATCH", "SURF", "Algorithm", "DISFlow", "DenseFlow", "Device", "DeviceCheck", "DeviceError",
-    "FlowError", "FlowProducts", "FlowStream", "HornSchunckFlow", "MotionStats", "NearestMatcher",
-    "PDSceneFlow", "SceneFlowError", "TVL1Flow", "check_device", "create_dense_flow", "decode_flow",
-    "devices", "downscale_flow", "encode_flow", "estimate_error", "evaluate_flow", "evaluate_scene_flow",
-    "find_occlusions", "fit_flow_to_kitti", "flow", "flow_batch", "flow_sequence", "flow_to_color",
-    "get_num_threads", "measure_motion", "methods", "opencv_version", "read_flow", "read_scene_flow",
-    "release_memory", "set_num_threads", "stream", "warp", "write_flow",
+    "KEYPOINT", "MATCH", "SURF", "Algorithm", "CameraMotion", "CornerDetector", "DISFlow", "DenseFlow",
+    "Device", "DeviceCheck", "DeviceError", "FarnebackFlow", "FlowError", "FlowProducts", "FlowStream",
+    "GlobalMotion", "HornSchunckFlow", "MotionStats", "NearestMatcher", "PDSceneFlow", "PointTracker",
+    "PyrLKFlow", "SceneFlowError", "TVL1Flow", "TrackedPoints", "Tracks", "camera_motion", "check_device",
+    "corners", "create_dense_flow", "decode_flow", "devices", "downscale_flow", "encode_flow",
+    "estimate_error", "evaluate_flow", "evaluate_scene_flow", "find_occlusions", "fit_flow_to_kitti", "flow",
+    "flow_batch", "flow_sequence", "flow_to_color", "get_num_threads", "global_motion", "measure_motion",
+    "methods", "opencv_version", "read_flow", "read_scene_flow", "release_memory", "set_num_threads",
+    "stream", "track", "warp", "write_flow",
 ]
 
 # Pickles then name the public module, and outlast changes to the private ones.

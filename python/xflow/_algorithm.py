@@ -197,6 +197,16 @@ class Algorithm:
             _devices.warn_of_fallback(error)
         return self._run_on(CPU, function, *arguments)
 
+    def _run_from_guess(self, function: Callable[..., T], *arguments: object) -> T:
+        """`_run` with the setting `use_initial_flow` on."""
+        with self._lock:
+            before = self.settings["use_initial_flow"]
+            self.set(use_initial_flow=True)
+            try:
+                return self._run(function, *arguments)
+            finally:
+                self.set(use_initial_flow=before)
+
 
 class ImageAlgorithm(Algorithm):
     """An algorithm that reads images."""

@@ -41,7 +41,7 @@ def _common_size(**lists: list[Array]) -> tuple[int, ...]:
 
 
 class DenseFlow(ImageAlgorithm):
-    """The base of DISFlow, TVL1Flow and HornSchunckFlow.
+    """The base of DISFlow, TVL1Flow, HornSchunckFlow and FarnebackFlow.
 
     A frame has the shape (H, W) or (H, W, C) with 1, 3 or 4 channels, and holds uint8, uint16, int16, bool or
     floats. Colour is BGR unless `order="rgb"`. A NaN pixel counts as missing.
@@ -64,12 +64,7 @@ class DenseFlow(ImageAlgorithm):
             return self._run(self._native.calc, first, second, _arrays.is_rgb(order), None)
         start = _arrays.field(guess, "guess")
         _arrays.check_same_size(first, "a", start, "guess")
-        with self._lock:
-            before, self.use_initial_flow = self.use_initial_flow, True
-            try:
-                return self._run(self._native.calc, first, second, _arrays.is_rgb(order), start)
-            finally:
-                self.use_initial_flow = before
+        return self._run_from_guess(self._native.calc, first, second, _arrays.is_rgb(order), start)
 
     def calc_bidirectional(self, a: ArrayLike, b: ArrayLike, *, order: Order = "bgr") -> tuple[Flow, Flow]:
         """The flows from `a` to `b` and from `b` to `a`, as `find_occlusions` takes them."""

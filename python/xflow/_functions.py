@@ -1,11 +1,11 @@
 # SPDX-License-Identifier: Apache-2.0
-"""Optical flow in one call."""
+"""Optical flow, corners and tracking in one call each."""
 
 import functools
 import os
 import threading
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,28 +16,39 @@ from ._dense_flow import DenseFlow
 from ._devices import DeviceChoice
 from ._methods import create_dense_flow
 from ._stream import FlowStream
+from ._tracking import CornerDetector, Points, PyrLKFlow, TrackedPoints
+
+T = TypeVar("T")
 
 KEPT_METHODS = 4
+
+
+def _create(factory: Callable[..., object], /, *arguments: object, **settings: Any) -> object:
+    return factory(*arguments, **settings)
 
 
 class _Kept(threading.local):
     """What makes a second call warm. Each thread has its own, so that threads need not take turns."""
 
     def __init__(self) -> None:
-        self.method = functools.lru_cache(KEPT_METHODS, typed=True)(create_dense_flow)
+        self.method = functools.lru_cache(KEPT_METHODS, typed=True)(_create)
         self.cuda_bridges: dict[Any, Any] = {}
 
 
 kept = _Kept()
 
 
-def kept_method(method: str, preset: str | None, device: DeviceChoice, settings: dict[str, Any]) -> DenseFlow:
+def _kept(factory: Callable[..., T], /, *arguments: Any, **settings: Any) -> T:
     try:
-        return kept.method(method, preset, device, **settings)
+        return cast(T, kept.method(factory, *arguments, **settings))
     except TypeError:
         pass
     # An argument cannot be hashed, or is wrong. This says which.
-    return create_dense_flow(method, preset, device, **settings)
+    return factory(*arguments, **settings)
+
+
+def kept_method(method: str, preset: str | None, device: DeviceChoice, settings: dict[str, Any]) -> DenseFlow:
+    return _kept(create_dense_flow, method, preset, device, **settings)
 
 
 def release_memory() -> None:
@@ -55,12 +66,12 @@ def flow(a: ArrayLike, b: ArrayLike, method: str = "dis", preset: str | None = N
 
     Args:
         a, b: Arrays (H, W) or (H, W, C) with 1, 3 or 4 channels, of uint8, uint16, int16, bool or floats.
-        method: "dis", "tvl1" or "hs".
+        method: "dis", "tvl1", "hs" or "farneback".
         preset: For "dis": "ultrafast", "fast" (the default), "medium" or "best". `methods()` lists them all.
         device: "auto" for a GPU if there is one, "gpu", "cpu", "opencl", or a number of `devices()`.
         order: "bgr" as in cv2, or "rgb".
         guess: A flow to start from.
-        settings: Any of DISFlow's, TVL1Flow's or HornSchunckFlow's, such as `patch_size=12`.
+        settings: Any of those of the method's class, such as DISFlow's `patch_size=12`.
 
     Returns:
         float32 (H, W, 2), in pixels: `a[y, x]` matches `b[y + flow[y, x, 1], x + flow[y, x, 0]]`.
@@ -118,3 +129,24 @@ def _flows(pipeline: FlowStream, frames: Iterator[ArrayLike], order: Order) -> I
         yield ready
     if failure is not None:
         raise failure
+
+
+def corners(image: ArrayLike, max_corners: int = 1000, quality_level: float = 0.01, min_distance: float = 8,
+            mask: ArrayLike | None = None, device: DeviceChoice = "auto", *, order: Order = "bgr",
+            **settings: Any) -> Points:
+    """The corners of cv2.goodFeaturesToTrack, the strongest first, as float32 (N, 2) of x and y.
+
+    `settings` are CornerDetector's others, such as `use_harris_detector=True`.
+    """
+    detector = _kept(CornerDetector, device, **settings)
+    detector.set(max_corners=max_corners, quality_level=quality_level, min_distance=min_distance)
+    return detector.detect(image, mask, order=order)[0]
+
+
+def track(a: ArrayLike, b: ArrayLike, points: ArrayLike, device: DeviceChoice = "auto", *,
+          order: Order = "bgr", guess: ArrayLike | None = None, **settings: Any) -> TrackedPoints:
+    """Follows `points` (N, 2) from frame `a` to frame `b`, as cv2.calcOpticalFlowPyrLK does.
+
+    `settings` are PyrLKFlow's, such as `max_level=4`. For a whole video, use a PointTracker.
+    """
+    return _kept(PyrLKFlow, device, **settings).calc(a, b, points, order=order, guess=guess)

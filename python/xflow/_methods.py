@@ -113,10 +113,30 @@ class HornSchunckFlow(_WarpingMethod):
     use_damping = Setting[bool]("Whether the flow is stiffer where the frames differ, and on small levels.")
 
 
+class FarnebackFlow(_Method):
+    """Farneback's method (2003), with the flow of OpenCV's.
+
+    The presets are "default", as cv2.FarnebackOpticalFlow, and "fast", as OpenCV's tutorial calls it.
+    """
+
+    __slots__ = ()
+    _METHOD = "farneback"
+
+    num_levels = Setting[int]("The most pyramid levels besides the frame itself.")
+    pyr_scale = Setting[float]("The size of a level over that of the next finer one.")
+    fast_pyramids = Setting[bool]("It has no effect, as in OpenCV's CPU code.")
+    win_size = Setting[int]("The side of the window in which the motion is taken to be constant.")
+    num_iters = Setting[int]("Iterations on each level.")
+    poly_n = Setting[int]("How far the fit of a polynomial reaches from its pixel.")
+    poly_sigma = Setting[float]("The Gaussian that weights that fit.")
+    damping = Setting[float]("How strongly plain areas are pulled to no motion.")
+    use_gaussian_window = Setting[bool]("Whether the window is a Gaussian instead of a box.")
+
+
 def create_dense_flow(method: str = "dis", preset: str | None = None, device: DeviceChoice = "auto",
                       **settings: Any) -> DenseFlow:
-    """A DISFlow, a TVL1Flow or a HornSchunckFlow, for "dis", "tvl1" or "hs"."""
-    for kind in (DISFlow, TVL1Flow, HornSchunckFlow):
+    """An object of the class of "dis", "tvl1", "hs" or "farneback"."""
+    for kind in (DISFlow, TVL1Flow, HornSchunckFlow, FarnebackFlow):
         if method == kind._METHOD:
             return kind(preset, device, **settings)
     raise ValueError(f"method is {method!r}; it must be {_arrays.either(list(methods()))}")

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _arrays, _core, _devices
 from ._arrays import Flow, Order
+from ._camera import CameraMotion
 from ._dense_flow import DenseFlow
 from ._tools import MotionStats
 
@@ -24,6 +25,7 @@ class FlowProducts(NamedTuple):
     backward: Flow | None
     occlusions: NDArray[np.bool_] | None
     motion: MotionStats | None
+    camera: CameraMotion | None
 
 
 def _in_python_terms(function: Callable[..., T], *arguments: object) -> T:
@@ -52,19 +54,20 @@ class FlowStream:
         own._native.set({"backend": _core.BACKEND_AUTO if may_fall_back else
                          _core.BACKEND_CPU if self._number == _devices.CPU else _core.BACKEND_OPENCL})
         self._native = own._call(_core.FlowStream, own._native, gap, max_pending, may_fall_back)
-        self._has_motion = False
+        self._has_motion = self._has_camera = False
 
     def set_products(self, *, forward: bool = True, backward: bool = False, occlusions: bool = False,
-                     motion: bool = False, downscale: int = 1) -> None:
+                     motion: bool = False, camera: bool = False, downscale: int = 1) -> None:
         """Chooses what `pop_products` gives, before a video's first frame. Nothing else leaves the GPU.
 
         `downscale` reduces the flows as `downscale_flow` does, and the mask with them.
         """
-        bits = sum(bool(wanted) << bit for bit, wanted in enumerate((forward, backward, occlusions, motion)))
+        wishes = (forward, backward, occlusions, motion, camera)
+        bits = sum(bool(wanted) << bit for bit, wanted in enumerate(wishes))
         if not bits:
-            raise ValueError("at least one of forward, backward, occlusions and motion must be true")
+            raise ValueError("at least one of forward, backward, occlusions, motion and camera must be true")
         _in_python_terms(self._native.set_products, bits, _arrays.count(downscale, "downscale"))
-        self._has_motion = bool(motion)
+        self._has_motion, self._has_camera = bool(motion), bool(camera)
 
     def push(self, frame: ArrayLike, *, order: Order = "bgr") -> None:
         """Copies the next frame. It may wait for work, but raises if `max_pending` flows await `pop`."""
@@ -85,9 +88,10 @@ class FlowStream:
         """As `pop`, but gives all that `set_products` has asked for."""
         if (made := self._native.pop_products(bool(wait))) is None:
             return None
-        forward, backward, mask, motion = made
+        forward, backward, mask, motion, camera = made
         return FlowProducts(forward, backward, None if mask is None else mask != 0,
-                            MotionStats(*motion) if self._has_motion else None)
+                            MotionStats(*motion) if self._has_motion else None,
+                            CameraMotion(*camera) if self._has_camera else None)
 
     def finish(self) -> None:
         """Says that there are no more frames. From then on `pop` gives None only at the end."""

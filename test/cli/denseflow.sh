@@ -109,7 +109,7 @@ test_floats_past_one_need_their_range() {
     local option words
     mkdir in
     printf 'Pf\n1 1\n-1\n%b' "${FLOAT[1024]}" | tee in/0.pfm >in/1.pfm
-    for option in -s=1 "-s=1 -a=farn" -s=0; do
+    for option in -s=1 -s=0; do
         read -ra words <<<"$option"
         exits 1 "${CPU[@]}" in "${words[@]}" -o=out
         says 'must span 0 to 1'
@@ -117,9 +117,7 @@ test_floats_past_one_need_their_range() {
     absent out
     succeeds "${CPU[@]}" in -s=1 -o=out --set=inputWhite=4095
     succeeds "${CPU[@]}" in -s=1 -o=out -a=dis
-    mkdir unit
-    printf 'Pf\n1 1\n-1\n%b' "${FLOAT[1]}" | tee unit/0.pfm >unit/1.pfm
-    succeeds "${CPU[@]}" unit -s=1 -o=out -a=farn
+    succeeds "${CPU[@]}" in -s=1 -o=out -a=farn
 }
 
 test_resizing() {

@@ -61,7 +61,8 @@ test_products_have_the_bits_of_flow() {
         same a.flo "$backend/in/flow_00001.flo"
         same b.flo "$backend/in/backward_00001.flo"
         same c.png "$backend/in/occlusions_00001.png"
-        [[ $(head -n 1 "$backend/in/stats.csv") == frame0,frame1,time0,time1,motion,motion95 ]] || fail 'header'
+        [[ $(head -n 1 "$backend/in/stats.csv") == frame0,frame1,time0,time1,motion,motion95,cut,object_motion,inliers,\
+h11,h12,h13,h21,h22,h23,h31,h32,h33 ]] || fail 'header'
         od -An -v -j12 -w8 -f a.flo | awk '{ print sqrt($1 ^ 2 + $2 ^ 2) }' | sort -g |
             awk -v row="$(tail -n 1 "$backend/in/stats.csv")" '{ sum += $1 } NR == 1460 { top = $1 } END {
                 split(row, cell, ",")

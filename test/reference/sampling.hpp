@@ -15,6 +15,14 @@ const T& clamped(const Mat_<T>& image, int x, int y)
     return image(std::min(std::max(y, 0), image.rows - 1), std::min(std::max(x, 0), image.cols - 1));
 }
 
+//! A pixel, with the image mirrored about its edge pixels for ever.
+template <typename T>
+const T& mirroredAt(const Mat_<T>& image, int x, int y)
+{
+    return image(borderInterpolate(y, image.rows, BORDER_REFLECT_101),
+                 borderInterpolate(x, image.cols, BORDER_REFLECT_101));
+}
+
 template <typename T>
 T bilinear(const Mat_<T>& image, float x, float y)
 {

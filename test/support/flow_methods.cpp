@@ -115,6 +115,28 @@ FlowMethodInfo hornSchunckInfo(const char* name, int preset, Point2f shift, doub
     return info;
 }
 
+FlowMethodInfo farnebackInfo()
+{
+    FlowMethodInfo info = {
+        "farneback",
+        [] { return createDenseFlow("farneback", "fast"); },
+        {2.3f, -1.4f},
+        0.12,
+        92,
+        {{"winSize", 8},
+         {"numLevels", 0},
+         {"pyrScale", 0.7},
+         {"numIters", 1},
+         {"polyN", 2},
+         {"polySigma", 1.5},
+         {"damping", 3},
+         {"useGaussianWindow", 1}},
+        {{"pyrScale", 1}, {"winSize", 0}, {"numIters", -1}, {"polyN", 32}, {"damping", 0}}};
+    // As in OpenCV, the last row and column count as having left the frame.
+    info.errorAtRest = 0.3;
+    return info;
+}
+
 } // namespace
 
 std::vector<FlowMethodInfo> flowMethods()
@@ -129,6 +151,7 @@ std::vector<FlowMethodInfo> flowMethods()
         tvl1Info("tvl1_denseflow", TVL1Flow::PRESET_DENSEFLOW, 0.3),
         hornSchunckInfo("hs_default", HornSchunckFlow::PRESET_DEFAULT, {2.3f, -1.4f}, 0.1),
         hornSchunckInfo("hs_classic", HornSchunckFlow::PRESET_CLASSIC, {0.3f, -0.2f}, 0.25),
+        farnebackInfo(),
     };
 }
 

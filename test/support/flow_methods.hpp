@@ -16,12 +16,13 @@ struct FlowMethodInfo
 {
     std::string name;
     std::function<Ptr<DenseFlow>()> create;
-    Point2f shift;           //!< A motion that it is meant to follow,
-    double errorLimit;       //!< and its mean error, at most, on makeFlowCase() with that motion.
-    double bytesPerPixel;    //!< Working memory, at most.
-    SettingValues changes;   //!< Another valid value for each of its own settings.
-    SettingValues refusals;  //!< Invalid values.
-    bool unitFloats = false; //!< Floats span 0 to 1 unless a range is set.
+    Point2f shift;             //!< A motion that it is meant to follow,
+    double errorLimit;         //!< and its mean error, at most, on makeFlowCase() with that motion.
+    double bytesPerPixel;      //!< Working memory, at most.
+    SettingValues changes;     //!< Another valid value for each of its own settings.
+    SettingValues refusals;    //!< Invalid values.
+    bool unitFloats = false;   //!< Floats span 0 to 1 unless a range is set.
+    double errorAtRest = 0.01; //!< The longest component, at most, between equal frames.
 };
 
 std::vector<FlowMethodInfo> flowMethods();

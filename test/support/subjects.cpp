@@ -2,93 +2,11 @@
 // How to draw a call of each algorithm. Jobs of one subject all list the same settings, so that none of them
 // carries over in an object that is used again.
 #include "reference/matcher.hpp"
-#include "support/random_jobs.hpp"
+#include "support/dials.hpp"
 #include "support/rgbd_scenes.hpp"
 
 namespace opencv_test {
 namespace {
-
-//! Draws settings into a job.
-struct Dials
-{
-    Draw& draw;
-    Job& job;
-
-    double set(const char* name, double value) { return job.settings.emplace_back(name, value).second; }
-    void real(const char* name, double low, double high) { set(name, draw.real(name, low, high)); }
-    void flag(const char* name, double chance = 0.5) { set(name, draw.flag(name, chance)); }
-    void integer(const char* name, int low, int high) { set(name, draw.integer(name, low, high)); }
-    //! A count that the time grows with.
-    void effort(const char* name, int low, int brief, int high)
-    {
-        integer(name, low, draw.isBrief ? brief : high);
-    }
-};
-
-template <typename Class>
-Subject subjectOf(const char* name, const std::function<Ptr<Class>()>& create,
-                  const std::function<Job(Draw&, Size)>& draw)
-{
-    return {name, draw, create, [](const Algorithm& algorithm) {
-                return dynamic_cast<const Class&>(algorithm).getLastBackend();
-            }};
-}
-
-//! Puts NaN and infinity here and there in floats.
-void spoil(Mat& values, Draw& draw)
-{
-    if (!draw.flag("isSpoiled", 0.3) || values.depth() < CV_32F)
-        return;
-    Mat flat = values.reshape(1);
-    RNG rng(draw.rng.next());
-    for (const float bad : {NAN, INFINITY, -INFINITY})
-        flat.row(rng.uniform(0, flat.rows)).col(rng.uniform(0, flat.cols)).setTo(bad);
-}
-
-//! Gives 8-bit grey frames a random type and range.
-void drawTypes(Dials dials, const std::vector<Mat*>& frames)
-{
-    Draw& draw = dials.draw;
-    const int depths[] = {CV_8U, CV_32F, CV_8U, CV_16U, CV_16S, CV_64F};
-    const double whites[] = {255, 1, 255, 4095, 20000, 255};
-    const bool isMixed = draw.flag("mixesTypes", 0.2);
-    int kind = 0, channels = 0;
-    for (Mat* frame : frames)
-    {
-        if (channels == 0 || isMixed)
-        {
-            kind = draw.rng.uniform(0, 6);
-            channels = std::array{1, 3, 4}[draw.rng.uniform(0, 3)];
-        }
-        const std::vector<Mat> planes(channels, *frame);
-        merge(planes, *frame);
-        frame->convertTo(*frame, depths[kind], whites[kind] / 255);
-        draw.note("type", typeToString(frame->type()));
-        spoil(*frame, draw);
-    }
-    dials.set("inputWhite", draw.flag("statesRange", 0.3) && !isMixed ? whites[kind] : 0);
-}
-
-//! What an output holds beforehand: nothing, or values to overwrite.
-Mat drawOutput(Draw& draw, Size size, int type)
-{
-    return draw.flag("hasOutput", 0.7) ? Mat(size, type, Scalar::all(77)) : Mat();
-}
-
-Mat drawField(Draw& draw, Size size, int type = CV_32FC2)
-{
-    const double reach = draw.real("reach", 0.1, 300);
-    RNG rng(draw.rng.next());
-    Mat field = randomImage(size, type, -reach, reach, rng);
-    spoil(field, draw);
-    return field;
-}
-
-void expectShape(const Mat& result, Size size, int type)
-{
-    EXPECT_EQ(size, result.size());
-    EXPECT_EQ(typeToString(type), typeToString(result.type()));
-}
 
 void disSettings(Dials dials, int preset)
 {
@@ -148,6 +66,18 @@ void hornSchunckSettings(Dials dials, int /*preset*/)
     dials.real("alpha", 1, 100);
     dials.flag("useDamping");
     dials.effort("iterations", 0, 12, 45);
+}
+
+void farnebackSettings(Dials dials, int /*preset*/)
+{
+    dials.integer("numLevels", 0, 3);
+    dials.real("pyrScale", 0.4, 0.95);
+    dials.integer("winSize", 3, 25);
+    dials.effort("numIters", 1, 1, 3);
+    const int anyRadius = dials.draw.rng.uniform(1, 9);
+    dials.set("polyN", dials.draw.note("polyN", dials.draw.variesKernels ? anyRadius : 5));
+    dials.real("polySigma", 0.8, 2);
+    dials.flag("useGaussianWindow");
 }
 
 Job denseJob(Draw& draw, Size size, int preset, void (*settings)(Dials, int))
@@ -420,7 +350,7 @@ Job toolsJob(Draw& draw, Size size)
 
 std::vector<Subject> subjects()
 {
-    return {
+    std::vector<Subject> all = {
         denseSubject<DISFlow>("dis_ultrafast", DISFlow::PRESET_ULTRAFAST, disSettings),
         denseSubject<DISFlow>("dis_fast", DISFlow::PRESET_FAST, disSettings),
         denseSubject<DISFlow>("dis_medium", DISFlow::PRESET_MEDIUM, disSettings),
@@ -430,6 +360,9 @@ std::vector<Subject> subjects()
         denseSubject<TVL1Flow>("tvl1_denseflow", TVL1Flow::PRESET_DENSEFLOW, tvl1Settings),
         denseSubject<HornSchunckFlow>("hs_default", HornSchunckFlow::PRESET_DEFAULT, hornSchunckSettings),
         denseSubject<HornSchunckFlow>("hs_classic", HornSchunckFlow::PRESET_CLASSIC, hornSchunckSettings),
+        subjectOf<FarnebackFlow>(
+            "farneback", [] { return FarnebackFlow::create(); },
+            [](Draw& draw, Size size) { return denseJob(draw, size, 0, farnebackSettings); }),
         sceneSubject("pd_default", PDSceneFlow::PRESET_DEFAULT),
         sceneSubject("pd_classic", PDSceneFlow::PRESET_CLASSIC),
 #ifdef OPENCV_ENABLE_NONFREE
@@ -440,6 +373,9 @@ std::vector<Subject> subjects()
             "matcher", [] { return NearestMatcher::create(); }, matcherJob),
         {"tools", toolsJob},
     };
+    for (const Subject& subject : trackingSubjects())
+        all.push_back(subject);
+    return all;
 }
 
 } // namespace opencv_test
