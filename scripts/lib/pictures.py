@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 from matplotlib.image import imread, imsave
 from numpy.typing import NDArray
 
-from scenes import Layer, Scene, disc, objects, plaid, texture
+from scenes import HEIGHT, WIDTH, Layer, Scene, disc, objects, plaid, texture
 
 Array = NDArray[Any]
 
@@ -108,6 +108,42 @@ def draw_error_estimate(program: Program, path: Path) -> None:
                              "Expected error": np.load(program.folder / "error.npy")}, 3)
 
 
+def draw_tracks(program: Program, path: Path) -> None:
+    frames = objects(4).frames(21)
+    (program.folder / "clip").mkdir()
+    for number, frame in enumerate(frames):
+        imsave(program.folder / "clip" / f"{number}.png", np.dstack([frame] * 3))
+    program.run("track", "clip", "-o", "tracks.csv", "--max-points=200", "--set=minDistance=14",
+                "--backend=cpu")
+    numbers, ids, x, y = np.loadtxt(program.folder / "tracks.csv", delimiter=",", skiprows=1).T
+    figure = Figure(figsize=(10, 2.5), dpi=100, layout="constrained")
+    for axes, number in zip(figure.subplots(1, 3), (0, 10, 20)):
+        axes.imshow(frames[number], cmap="gray", vmin=0, vmax=400)
+        for track in ids[numbers == number]:
+            trail = (ids == track) & (numbers <= number)
+            colour = "yellow" if numbers[trail][0] == 0 else "deepskyblue"
+            axes.plot(x[trail], y[trail], "-o", color=colour, markevery=[-1], markersize=2, linewidth=0.7)
+        axes.set_title(f"Frame {number}" + (": later points are blue" if number else ""), fontsize=10)
+        axes.set(xticks=[], yticks=[], xlim=(0, WIDTH - 1), ylim=(HEIGHT - 1, 0))
+    figure.savefig(path, pil_kwargs={"quality": 82, "optimize": True})
+
+
+def draw_global_motion(program: Program, path: Path) -> None:
+    scene = objects(6)
+    scene.layers[0] = Layer(texture(1), 2 - 1j, 1.01 + 0.03j)
+    flow = program.flow(scene, "medium")
+    (program.folder / "pair").mkdir()
+    for name in ("a.png", "b.png"):
+        (program.folder / name).rename(program.folder / "pair" / name)
+    program.run("video", "pair", "-o", "out", "--stats", "--preset=medium", "--backend=cpu")
+    matrix = np.loadtxt(program.folder / "out/pair/stats.csv", delimiter=",", skiprows=1)[-9:].reshape(3, 3)
+    pixels = np.dstack([*np.meshgrid(np.arange(WIDTH), np.arange(HEIGHT)), np.ones((HEIGHT, WIDTH))])
+    moved = pixels @ matrix.T
+    camera = (moved / moved[..., 2:] - pixels)[..., :2]
+    panels = {"Flow": flow, "The camera's motion": camera, "The rest": flow - camera}
+    save_strip(path, scene, {title: program.colours(panel, 10) for title, panel in panels.items()}, 0)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program", type=Path)
@@ -119,6 +155,8 @@ def main() -> None:
         for stage in STAGES:
             draw_stage(program, stage, arguments.pictures / f"dis-{stage.name}.jpg")
         draw_error_estimate(program, arguments.pictures / "error-estimate.jpg")
+        draw_tracks(program, arguments.pictures / "tracking.jpg")
+        draw_global_motion(program, arguments.pictures / "global-motion.jpg")
 
 
 if __name__ == "__main__":

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: Apache-2.0
-"""Pairs of frames for the manual's pictures. They are drawn from formulas, so their true flow is exact."""
+"""Frames for the manual's pictures. They are drawn from formulas, so their true flow is exact."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -56,12 +56,14 @@ class Scene:
     noise: float = 0.5
     exposure: float = 1  # Of the second frame.
 
-    def frames(self) -> list[NDArray[np.uint8]]:
-        images = np.zeros((2, HEIGHT, WIDTH))
+    def frames(self, count: int = 2) -> list[NDArray[np.uint8]]:
+        images = np.zeros((count, HEIGHT, WIDTH))
         for layer in self.layers:
-            for image, at in zip(images, (PIXELS, (PIXELS - layer.shift) / layer.scale)):
+            at = PIXELS
+            for image in images:
                 np.copyto(image, layer.paint(at), where=layer.outline(at))
-        images[1] *= self.exposure
+                at = (at - layer.shift) / layer.scale
+        images[1:] *= self.exposure
         images += np.random.default_rng(0).normal(0, self.noise, images.shape)
         return list(images.round().clip(0, 255).astype(np.uint8))
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-// Bouguet, "Pyramidal Implementation of the Lucas Kanade Feature Tracker", 2001.
+// Bouguet, "Pyramidal Implementation of the Affine Lucas Kanade Feature Tracker", 2001.
 //
 // The window round a point is slid over the second frame by Gauss-Newton steps, from the coarsest level to
 // the frame itself. The pyramid, the borders and the stopping rules follow OpenCV's CPU results. Gradients
