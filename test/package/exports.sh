@@ -11,6 +11,7 @@ headers=("$root"/include/opencv2/xflow/*.hpp)
 # accessors that came after version 1.0, and those that END lists.
 declared_functions() {
     awk '/^class CV_EXPORTS/ { class = $3 }
+        /^CV_EXPORTS|CV_WRAP static / && !/\(/ { getline rest; $0 = $0 " " rest }
         /^CV_EXPORTS/ { sub(/CV_WRAP_AS\([A-Za-z]+\)/, ""); sub(/\(.*/, ""); print "cv::xflow::" $NF }
         /CV_WRAP static |CV_WRAP [a-z]+ [gs]et[A-Za-z]+\(.*;$/ { sub(/\(.*/, ""); print "cv::xflow::" class "::" $NF }
         END {
