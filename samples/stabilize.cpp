@@ -42,9 +42,11 @@ int main(int argc, char** argv)
         {
             if (method->calcNext(frame, flow))
             {
-                // Without a fit the matrix is the identity, and the view stays as it is.
-                shake =
-                    cv::xflow::estimateGlobalMotion(flow, cv::xflow::GlobalMotion::SIMILARITY).matrix * shake;
+                const cv::xflow::GlobalMotion step =
+                    cv::xflow::estimateGlobalMotion(flow, cv::xflow::GlobalMotion::SIMILARITY);
+                // A motion that little of the frame follows is not the camera's, as at a cut.
+                if (step.inlierShare > 0.2)
+                    shake = step.matrix * shake;
                 // The view slowly follows the camera, so that a deliberate pan is kept.
                 shake = 0.95 * shake + 0.05 * cv::Matx33d::eye();
             }

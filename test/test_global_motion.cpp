@@ -67,6 +67,13 @@ TEST_P(Camera, AMaskChoosesAndTooLittleIsNoFit)
     EXPECT_LT(distanceBetween({1, 0, -5, 0, 1, 0.25, 0, 0, 1}, masked.matrix), 1e-6);
     EXPECT_EQ(1, masked.inlierShare);
 
+    Mat2f still(FRAME, Vec2f());
+    still.rowRange(0, 150) = Vec2f(3, 0);
+    Mat1b background(FRAME, 0);
+    background.rowRange(150, FRAME.height) = 1;
+    EXPECT_EQ(1, estimateGlobalMotion(still, GlobalMotion::AFFINE, background).inlierShare);
+    RNG rng(1);
+    EXPECT_TRUE(isNoFit(estimateGlobalMotion(randomImage(FRAME, CV_32FC2, -50, 50, rng))));
     EXPECT_TRUE(isNoFit(estimateGlobalMotion(flow, GlobalMotion::AFFINE, Mat1b(FRAME, 0))));
     for (const Mat& nothing : {Mat(), Mat(FRAME, CV_32FC2, Scalar()), Mat(FRAME, CV_32FC2, Scalar::all(NAN)),
                                Mat(flow.row(50)), Mat(flow(Rect(0, 0, 1, 1)))})
@@ -109,7 +116,13 @@ TEST_P(Camera, OnlyAChangeOfSceneIsACut)
     EXPECT_TRUE(measure(deep[0], deep[1]).isCut);
 
     const Mat white(FRAME, CV_8UC1, Scalar(255));
-    EXPECT_FALSE(measure(other, sceneOf("graf1.png", {110, 20})).isCut) << "a fast pan";
+    const CameraMotion whip = measure(other, sceneOf("graf1.png", {110, 20}));
+    EXPECT_TRUE(!whip.isCut && isNoFit(whip.camera)) << "a pan that is too fast for the flow";
+    RNG rng(1);
+    for (const int type : {CV_8UC1, CV_16UC1})
+        EXPECT_FALSE(
+            measure(randomImage(FRAME, type, 50, 99, rng), randomImage(FRAME, type, 50, 99, rng)).isCut)
+            << "grain";
     EXPECT_FALSE(measure(street, 2 * moved + 40).isCut) << "a flash";
     EXPECT_FALSE(measure(street, white).isCut) << "a blinding flash";
     EXPECT_FALSE(measure(street / 8, moved / 20).isCut) << "a fade";

@@ -194,6 +194,13 @@ TEST_P(LucasKanade, TakesAnyListOfPoints)
         EXPECT_TRUE(hasSameBits(Mat(result.status), status));
     }
 
+    Mat1f asColumns;
+    std::array<Point2f, 6> asArray;
+    xflow::calcOpticalFlowPyrLK(from, second, Mat(points).reshape(1), asColumns, noArray(), noArray());
+    xflow::calcOpticalFlowPyrLK(from, second, points, asArray, noArray(), noArray());
+    EXPECT_TRUE(sameValues(Mat(result.points).reshape(1), asColumns));
+    EXPECT_EQ(result.points[5], asArray[5]);
+
     const auto refuses = [&](InputArray starts, int flags, const std::vector<std::string>& words) {
         return isRefused(
             [&] {

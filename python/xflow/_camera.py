@@ -23,7 +23,7 @@ class GlobalMotion(NamedTuple):
 
 
 class CameraMotion(NamedTuple):
-    """What the camera did between two frames. There is no fit at a cut, or if a frame is blank."""
+    """What the camera did between two frames. A cut, a blank frame or a failed flow has no fit."""
 
     matrix: NDArray[np.float64]
     inlier_share: float

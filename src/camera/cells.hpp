@@ -63,12 +63,13 @@ GlobalMotion fitModel(std::vector<Match> matches, int model, Size frame);
 Point2d mapped(const Matx33d& matrix, Point2d point);
 
 //! What two thumbnails say about their frames.
-struct Comparison
+enum class Relation
 {
-    bool isBlank; //!< At least one has nothing to follow.
-    bool isCut;
+    FOLLOWED,   //!< Nothing speaks against the flow.
+    UNFOLLOWED, //!< The flow means nothing, as a frame is blank or has moved too far.
+    CUT
 };
-Comparison compareScenes(const Mat1f& first, const Mat1f& second, const Mat2f& vectors, const Cells& cells);
+Relation compareScenes(const Mat1f& first, const Mat1f& second, const Mat2f& vectors, const Cells& cells);
 
 CameraMotion judgeCamera(const Mat1f& first, const Mat1f& second, const Mat2f& vectors, Size frame);
 

@@ -20,6 +20,11 @@ constexpr double ALONG_FLOW = 0.5, NEAR_REST = 0.35, SHIFTED = 0.2;
 //! The mean square of a pattern, of at most 1, below which it shows nothing, and too little to judge by.
 constexpr double BLANK = 1e-4, FAINT = 0.15;
 
+//! Grain has little variance at large scales, against that of its detail. A picture has more than this share.
+constexpr double LEAST_LAYOUT = 0.25;
+//! Layouts that correlate as well as this are of one scene, whose detail may be lost in grain.
+constexpr double SAME_LAYOUT = 0.9;
+
 //! The part between any black bars, which are alike on both sides of a cut.
 Rect pictureOf(const Mat1f& first, const Mat1f& second)
 {
@@ -47,19 +52,33 @@ Rect pictureOf(const Mat1f& first, const Mat1f& second)
     return area;
 }
 
-//! Each cell's difference from those round it, over their spread. `noise` is a variance that stays faint.
-Mat1f patternOf(const Mat1f& thumbnail, float noise)
+Mat1f localMean(const Mat1f& values)
 {
-    const auto localMean = [](const Mat1f& values) {
-        Mat1f means;
-        blur(values, means, Size(5, 5), Point(-1, -1), BORDER_REFLECT_101 | BORDER_ISOLATED);
-        return means;
-    };
-    const Mat1f detail = thumbnail - localMean(thumbnail);
-    Mat1f spread;
-    sqrt(localMean(detail.mul(detail)) + noise, spread);
-    return detail / spread;
+    Mat1f means;
+    blur(values, means, Size(5, 5), Point(-1, -1), BORDER_REFLECT_101 | BORDER_ISOLATED);
+    return means;
 }
+
+//! A thumbnail, split by scale.
+struct Scene
+{
+    //! `noise` is a variance that leaves the pattern faint.
+    Scene(const Mat1f& thumbnail, float noise) : layout(localMean(thumbnail))
+    {
+        const Mat1f detail = thumbnail - layout;
+        Mat1f spread;
+        sqrt(localMean(detail.mul(detail)) + noise, spread);
+        pattern = detail / spread;
+        layout -= mean(layout);
+        texture = pattern.dot(pattern) / pattern.size().area();
+        isPicture = texture > FAINT && layout.dot(layout) > LEAST_LAYOUT * detail.dot(detail);
+    }
+
+    Mat1f layout;  //!< The large scales, less their mean.
+    Mat1f pattern; //!< Each cell's difference from those round it, over their spread.
+    double texture;
+    bool isPicture;
+};
 
 double correlationAlong(const Mat1f& first, const Mat1f& second, const Mat2f& vectors, int cellSide)
 {
@@ -109,15 +128,18 @@ bool matchesWhenShifted(const Mat1f& first, const Mat1f& second)
 
 } // namespace
 
-Comparison compareScenes(const Mat1f& first, const Mat1f& second, const Mat2f& vectors, const Cells& cells)
+Relation compareScenes(const Mat1f& first, const Mat1f& second, const Mat2f& vectors, const Cells& cells)
 {
     const Rect area = pictureOf(first, second);
     const float noise = 1 + 32.f / (cells.side * cells.side);
-    const Mat1f from = patternOf(first(area), noise), to = patternOf(second(area), noise);
-    const double texture = std::min(from.dot(from), to.dot(to)) / area.area();
-    const bool canJudge = texture > FAINT && std::min(area.width, area.height) >= 8;
-    return {texture < BLANK, canJudge && correlationAlong(from, to, vectors(area), cells.side) < ALONG_FLOW &&
-                                 !matchesWhenShifted(from, to)};
+    const Scene from(first(area), noise), to(second(area), noise);
+    if (std::min(from.texture, to.texture) < BLANK)
+        return Relation::UNFOLLOWED;
+    if (!from.isPicture || !to.isPicture || std::min(area.width, area.height) < 8 ||
+        correlationAlong(from.pattern, to.pattern, vectors(area), cells.side) >= ALONG_FLOW ||
+        from.layout.dot(to.layout) > SAME_LAYOUT * norm(from.layout) * norm(to.layout))
+        return Relation::FOLLOWED;
+    return matchesWhenShifted(from.pattern, to.pattern) ? Relation::UNFOLLOWED : Relation::CUT;
 }
 
 } // namespace cv::xflow::camera

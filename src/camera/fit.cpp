@@ -23,6 +23,9 @@ constexpr int GUESS_MATCHES = 200, ROUND_MATCHES = 1000, MAX_ROUNDS = 20;
 //! A match has no weight beyond this many times the median miss of those that have some.
 constexpr double REACH = 3;
 
+//! Some motion has nearly this share of any flow by chance.
+constexpr double LEAST_SHARE = 0.02;
+
 //! The vector that has the most others within `tolerance`, as a translation.
 Matx33d commonestShift(const std::vector<Match>& matches, int count, double tolerance)
 {
@@ -209,7 +212,7 @@ GlobalMotion fitModel(std::vector<Match> matches, int model, Size frame)
 
     GlobalMotion motion;
     motion.inlierShare = shareWithin(missesOf(matches, matches.size(), matrix), tolerance);
-    if (motion.inlierShare == 0 || !(std::abs(matrix(2, 2)) > DBL_EPSILON))
+    if (motion.inlierShare < LEAST_SHARE || !(std::abs(matrix(2, 2)) > DBL_EPSILON))
         return {};
     for (int i = 0; i < 9; i++)
         motion.matrix.val[i] = matrix.val[i] / matrix(2, 2);

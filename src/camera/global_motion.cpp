@@ -48,11 +48,11 @@ std::vector<Match> gatherMatches(const Mat2f& flow, const Mat1b& mask)
 CameraMotion judgeCamera(const Mat1f& first, const Mat1f& second, const Mat2f& vectors, Size frame)
 {
     const Cells cells(frame);
-    const Comparison scenes = compareScenes(first, second, vectors, cells);
+    const Relation relation = compareScenes(first, second, vectors, cells);
     const std::vector<Match> matches = matchesOf(vectors, cells);
     CameraMotion motion;
-    motion.isCut = scenes.isCut;
-    if (!scenes.isCut && !scenes.isBlank)
+    motion.isCut = relation == Relation::CUT;
+    if (relation == Relation::FOLLOWED)
         motion.camera = fitModel(matches, GlobalMotion::HOMOGRAPHY, frame);
     double sum = 0;
     for (const Match& match : matches)
@@ -72,12 +72,12 @@ GlobalMotion estimateGlobalMotion(InputArray flow, int model, InputArray mask)
         return {};
     checkField(flow, "flow");
     checkMask(mask, "mask", flow, "flow");
-    std::vector<Match> matches;
-    if (mask.empty())
-        matches = matchesOf(CellReader().vectors(flow), Cells(flow.size()));
-    if (matches.size() < ENOUGH_MATCHES)
+    std::vector<Match> matches = matchesOf(CellReader().vectors(flow), Cells(flow.size()));
+    // Motion under the mask shows that the frames were not blank, and so that a still background is real.
+    const bool seemsFlat = isFlat(matches);
+    if (!mask.empty() || matches.size() < ENOUGH_MATCHES)
         matches = gatherMatches(flowField(flow, "flow"), fetchPixels(mask));
-    return isFlat(matches) ? GlobalMotion() : fitModel(std::move(matches), model, flow.size());
+    return seemsFlat && isFlat(matches) ? GlobalMotion() : fitModel(std::move(matches), model, flow.size());
 }
 
 CameraMotion measureCameraMotion(InputArray I0, InputArray I1, InputArray flow)

@@ -25,8 +25,9 @@ void checkList(OutputArray list, const char* name, int channels)
 {
     if (!list.needed())
         return;
-    const bool isOneArray = list.isMat() || list.isUMat() || list.kind() == _InputArray::STD_VECTOR;
-    if (!isOneArray || (list.fixedType() && list.channels() != channels))
+    const bool isOneArray =
+        list.isMat() || list.isUMat() || list.isMatx() || list.kind() == _InputArray::STD_VECTOR;
+    if (!isOneArray || (list.fixedType() && channels % list.channels() != 0))
         CV_Error(Error::StsBadArg,
                  format("%s must be a vector, a Mat or a UMat that can hold values of %d channel(s)", name,
                         channels));
@@ -41,9 +42,14 @@ void storeList(const Mat& values, OutputArray list)
     Mat typed = values;
     if (list.fixedType())
     {
-        const int count = static_cast<int>(values.total()) * values.channels() / list.channels();
-        if (values.channels() != list.channels() || values.dims > 2)
-            typed = Mat(count, 1, CV_MAKETYPE(values.depth(), list.channels()), values.data);
+        const int count = static_cast<int>(values.total()) * values.channels();
+        // A vector has no second axis. Anything else of one channel gets a row for each point.
+        const int inRow = list.kind() == _InputArray::STD_VECTOR
+                              ? list.channels()
+                              : std::max(values.channels(), list.channels());
+        if (values.channels() != list.channels() || list.kind() == _InputArray::STD_VECTOR)
+            typed = Mat(count / inRow, inRow / list.channels(), CV_MAKETYPE(values.depth(), list.channels()),
+                        values.data);
         typed.convertTo(typed, list.depth());
     }
     // A row stays a row, as in OpenCV.

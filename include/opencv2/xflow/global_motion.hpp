@@ -47,7 +47,7 @@ struct CV_EXPORTS_W_SIMPLE CameraMotion
 {
     CV_WRAP CameraMotion() : objectMotion(0), isCut(false) {}
 
-    //! A homography. There is no fit at a cut, or if a frame is blank.
+    //! A homography. There is no fit at a cut, if a frame is blank, or if the flow has plainly failed.
     CV_PROP_RW GlobalMotion camera;
     //! The mean length of the flow less the camera's motion, in pixels, on the grid.
     CV_PROP_RW double objectMotion;
