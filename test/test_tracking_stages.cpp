@@ -77,26 +77,38 @@ STAGE_TEST(TrackingStages, Follow)
 {
     using namespace tracking;
     auto stages = rig.template stages<CpuStages, OpenCLStages>();
-    // The last window has more pixels than a device keeps.
+    // A device goes through the last two windows in chunks.
     for (const Search& search :
          {Search{21, 21, 30, 1e-4f, 1e-4f, MEAN_DIFFERENCE}, Search{4, 9, 2, 0, 0.01f, MIN_EIGENVALUE},
-          Search{33, 17, 0, 1e-4f, 0, MEAN_DIFFERENCE}, Search{47, 45, 5, 1e-2f, 1e-4f, NO_ERROR_WANTED}})
+          Search{67, 17, 0, 1e-4f, 0, MEAN_DIFFERENCE}, Search{47, 45, 5, 1e-2f, 1e-4f, NO_ERROR_WANTED}})
     {
         for (const Size size : {Size(97, 61), Size(9, 5)})
         {
             const FlowCase pair = makeFlowCase(size, {1.2f, -0.7f}, rng.next());
-            const int level = search.width == 47 ? 1 : 0;
-            std::vector<Track> tracks(50), expected;
+            // A device takes five levels in two launches. The second frame's are floats.
+            std::vector<Mat> first, second;
+            buildPyramid(pair.frame0, first,
+                         search.width == 4 && size.width > 9 ? 4
+                         : search.width == 47                ? 1
+                                                             : 0);
+            buildPyramid(pair.frame1, second, static_cast<int>(first.size()) - 1);
+            std::vector<Track> tracks(50);
             for (Track& track : tracks)
             {
-                const float x = rng.uniform(-15.f, size.width + 15.f) * (1 << level),
-                            y = rng.uniform(-15.f, size.height + 15.f) * (1 << level);
+                const float x = rng.uniform(-15.f, size.width + 15.f),
+                            y = rng.uniform(-15.f, size.height + 15.f);
                 track = {x, y, x + 0.5f, y, 0, 0};
-                expected.push_back(reference::followTrack(pair.frame0, pair.frame1, level, search, track));
             }
-            stages.begin(tracks);
-            stages.follow(rig.image(pair.frame0), rig.image(Mat1f(pair.frame1)), level, search, {});
-            stages.finish(tracks);
+            std::vector<Track> expected = tracks;
+            std::vector<decltype(rig.image(Mat()))> from(first.size()), to(first.size());
+            for (int level = static_cast<int>(first.size()) - 1; level >= 0; level--)
+            {
+                for (Track& track : expected)
+                    track = reference::followTrack(first[level], second[level], level, search, track);
+                from[level] = rig.image(first[level]);
+                to[level] = rig.image(Mat1f(second[level]));
+            }
+            stages.follow(from, to, search, {}, tracks);
             EXPECT_TRUE(isClose(numbersOf(expected), numbersOf(tracks), 5e-3, 0.03))
                 << size << " window " << search.width;
         }

@@ -24,13 +24,17 @@ void meanCells(const Mat& image, const Cells& cells, int first, int taps, Mat& m
         for (const int down : offsets)
         {
             const Value* pixels = image.ptr<Value>(row * cells.side + down) + first;
-            for (int i = 0; i < means.cols * count; i++)
+            auto* out = means.ptr<float>(row);
+            for (int column = 0; column < means.cols; column++, pixels += cells.side * channels)
             {
-                const Value* cell = pixels + i / count * cells.side * channels + i % count;
-                float sum = 0;
-                for (const int across : offsets)
-                    sum += static_cast<float>(cell[across * channels]);
-                means.ptr<float>(row)[i] += sum / (taps * taps);
+                for (int channel = 0; channel < count; channel++)
+                {
+                    // Whole numbers add faster.
+                    std::conditional_t<std::is_integral_v<Value>, int, float> sum = 0;
+                    for (const int across : offsets)
+                        sum += static_cast<decltype(sum)>(pixels[across * channels + channel]);
+                    *out++ += static_cast<float>(sum) / (taps * taps);
+                }
             }
         }
     }

@@ -43,14 +43,14 @@ void OpenCLStages::allocate(Polynomials& values, Size size) const
 
 void OpenCLStages::shrink(const ImageStack& grey, const Window& blur, Size size, Level& level)
 {
-    device.reuse(shrunkColumns, Size(grey.cols, size.height), CV_32FC1);
-    device.reuse(level, size, CV_32FC1);
-    const auto along = [&](int isDown, const ImageStack& from, const ImageStack& to) {
-        device.launch(kernels(), "shrinkAxis", Grid::pixels(to.size()), reads(from), isFloat(from), isDown,
-                      blur, writes(to));
+    const auto launch = [&](const ImageStack& from, int isDown, ImageStack& to, Size smaller) {
+        device.reuse(to, smaller, CV_32FC1);
+        device.launch(kernels(), "shrink", Grid::pixels(smaller), reads(from), isFloat(from), blur, isDown,
+                      writes(to));
     };
-    along(1, grey, shrunkColumns);
-    along(0, shrunkColumns, level);
+    if (blur.radius > 1)
+        launch(grey, 1, shrunkColumns, Size(grey.cols, size.height));
+    launch(blur.radius > 1 ? shrunkColumns : grey, 0, level, size);
 }
 
 void OpenCLStages::fitPolynomials(const Level& level, const Filters& filters, Polynomials& polynomials) const

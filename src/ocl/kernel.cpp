@@ -25,7 +25,7 @@ const ocl::internal::ProgramEntry& findEntry(const char* file)
           &scene_flow_oclsrc, &surf_detect_oclsrc,   &surf_describe_oclsrc, &scene_flow_iterate_oclsrc,
           &matcher_oclsrc,    &layers_oclsrc,        &motion_oclsrc,        &error_estimate_oclsrc,
           &farneback_oclsrc,  &farneback_fit_oclsrc, &lucas_kanade_oclsrc,  &corners_oclsrc,
-          &cells_oclsrc})
+          &cells_oclsrc,      &halve_oclsrc})
     {
         if (std::strcmp(entry->name, file) == 0)
             return *entry;

@@ -35,15 +35,6 @@ typedef int8 Shape;
 #define GREY_AT(name, col, row)                                                                              \
     (name##IsFloat ? ((__global const float*)name##Data)[ROW_START(name, row) + (col)] : AT(name, col, row))
 
-// The pixel that stands in for one outside the image, as with BORDER_REFLECT_101.
-int mirrored(int index, int length)
-{
-    if ((uint)index < (uint)length)
-        return index;
-    const int period = max(2 * length - 2, 1), folded = (int)abs(index) % period;
-    return min(folded, period - folded);
-}
-
 // Declares x and y for a kernel with a work-item for each pixel of an image, and ends the spare ones.
 #define EACH_PIXEL_OF(name)                                                                                  \
     const int x = get_global_id(0), y = get_global_id(1);                                                    \
@@ -54,8 +45,10 @@ int mirrored(int index, int length)
 // Only a GPU gains by forced unrolling. PoCL is slow to compile it, and Intel's CPU runtime gets it wrong.
 #if IS_GPU
 #define UNROLL _Pragma("unroll")
+#define UNROLL_BY_4 _Pragma("unroll 4")
 #else
 #define UNROLL
+#define UNROLL_BY_4
 #endif
 #define SYNC barrier(CLK_LOCAL_MEM_FENCE)
 #define MEDIAN3(a, b, c) fmax(fmin(a, b), fmin(fmax(a, b), c))
@@ -79,6 +72,15 @@ int mirrored(int index, int length)
 FAST_FUNCTION(fastRecip, "rcp", native_recip, 1 / x)
 FAST_FUNCTION(fastSqrt, "sqrt", native_sqrt, sqrt(x))
 FAST_FUNCTION(fastRsqrt, "rsqrt", native_rsqrt, 1 / sqrt(x))
+
+// The pixel that stands in for one outside the image, as with BORDER_REFLECT_101. It has no branch, so that a
+// GPU can start many loads at once.
+int mirrored(int index, int length)
+{
+    const int period = max(2 * length - 2, 1), distance = abs(index);
+    const int folded = distance - period * (int)((distance + 0.5f) * fastRecip(period));
+    return min(folded, period - folded);
+}
 
 // The built-in dot() and length() guard against overflow, which some drivers make slow.
 float squaredLength(float2 v)

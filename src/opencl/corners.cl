@@ -26,9 +26,10 @@ __kernel void findGradients(GREY_IMAGE(grey), Gradient filter, IMAGE(float2, gra
     for (int i = get_global_id(0); get_global_id(1) == 0 && i < COLS(tally); i += get_global_size(0))
         AT(tally, i, 0) = 0;
     EACH_PIXEL_OF(grey);
-    // A constant lets the compiler unroll the usual size.
-    AT(gradients, x, y) = filter.radius == 1 ? gradientAt(PASS_GREY(grey), x, y, &filter, 1)
-                                             : gradientAt(PASS_GREY(grey), x, y, &filter, filter.radius);
+    // Constants let the compiler unroll the usual case.
+    AT(gradients, x, y) = filter.radius == 1 && !greyIsFloat
+                              ? gradientAt(PASS(grey), 0, x, y, &filter, 1)
+                              : gradientAt(PASS_GREY(grey), x, y, &filter, filter.radius);
 }
 
 float3 sumProducts(IMAGE(const float2, gradients), int x, int y, int side)

@@ -4,14 +4,16 @@
 float weightAt(Window window, int distance)
 {
     const float exponent = -window.falloff * distance * distance;
-    return (int)abs(distance) > window.radius ? 0
-           : window.falloff == 0              ? window.peak
-                                              : window.peak * exp(exponent);
+    const float weight = window.peak * (IS_GPU ? native_exp(exponent) : exp(exponent));
+    return (int)abs(distance) > window.radius ? 0 : weight;
 }
 
 // Where a pixel of a resized axis lies in the source. Whole numbers keep it exact on the largest frames.
 int sampleFor(int index, int length, int sourceLength, float* share)
 {
+    *share = 0;
+    if (length == sourceLength)
+        return index;
     const uint centre = (uint)(2 * index + 1) * sourceLength, unit = 2 * length;
     const uint position = min(max(centre, (uint)length) - length, (sourceLength - 1) * unit);
     const uint whole = position / unit;
@@ -19,24 +21,51 @@ int sampleFor(int index, int length, int sourceLength, float* share)
     return whole;
 }
 
-// Blurs and resizes along one axis.
-__kernel void shrinkAxis(GREY_IMAGE(source), int isDown, Window blur, IMAGE(float, result))
+// The blur of radius 1 round a point, in both directions at once.
+float blurBoth(GREY_IMAGE(source), int2 at, float2 share, Window blur)
 {
-    EACH_PIXEL_OF(result);
-    const int length = isDown ? ROWS(result) : COLS(result),
-              sourceLength = isDown ? ROWS(source) : COLS(source);
-    float share = 0, sum = 0, last = 0;
-    int centre = isDown ? y : x;
-    if (length != sourceLength)
-        centre = sampleFor(centre, length, sourceLength, &share);
-    for (int d = -blur.radius; d <= blur.radius + (share > 0); d++)
+    const float middle = blur.peak, side = weightAt(blur, 1);
+    const float2 taps[] = {side * (1 - share), LERP(middle, (float2)(side), share),
+                           LERP(side, (float2)(middle), share), side * share};
+    float sum = 0;
+    UNROLL
+    for (int i = 0; i < 16; i++)
+        sum += taps[i % 4].x * taps[i / 4].y *
+               GREY_AT(source, mirrored(at.x + i % 4 - 1, COLS(source)),
+                       mirrored(at.y + i / 4 - 1, ROWS(source)));
+    return sum;
+}
+
+float blurAlong(GREY_IMAGE(source), int2 at, float share, Window blur, bool isDown)
+{
+    float sum = 0, last = 0;
+    UNROLL_BY_4
+    for (int d = -blur.radius; d <= blur.radius + 1; d++)
     {
-        const int at = mirrored(centre + d, sourceLength);
         const float weight = weightAt(blur, d);
-        sum += LERP(weight, last, share) * GREY_AT(source, isDown ? x : at, isDown ? at : y);
+        sum += LERP(weight, last, share) * GREY_AT(source, isDown ? at.x : mirrored(at.x + d, COLS(source)),
+                                                   isDown ? mirrored(at.y + d, ROWS(source)) : at.y);
         last = weight;
     }
-    AT(result, x, y) = sum;
+    return sum;
+}
+
+// Blurs and resizes. A wider blur takes two launches: one down the columns, and then one along the rows.
+__kernel void shrink(GREY_IMAGE(source), Window blur, int isDown, IMAGE(float, result))
+{
+    EACH_PIXEL_OF(result);
+    float across, down;
+    const int2 at = (int2)(sampleFor(x, COLS(result), COLS(source), &across),
+                           sampleFor(y, ROWS(result), ROWS(source), &down));
+    // With a constant flag, the loads of 8-bit images need no branch.
+    if (blur.radius == 1)
+        AT(result, x, y) = sourceIsFloat ? blurBoth(PASS(source), 1, at, (float2)(across, down), blur)
+                                         : blurBoth(PASS(source), 0, at, (float2)(across, down), blur);
+    else if (isDown)
+        AT(result, x, y) = sourceIsFloat ? blurAlong(PASS(source), 1, at, down, blur, true)
+                                         : blurAlong(PASS(source), 0, at, down, blur, true);
+    else
+        AT(result, x, y) = blurAlong(PASS(source), 1, at, across, blur, false);
 }
 
 __kernel void startFlow(IMAGE(const float2, guess), float gain, IMAGE(float2, flow))
@@ -150,18 +179,18 @@ __kernel void solveEquations(IMAGE(const float4, sums), IMAGE(const float, lastS
     if (x >= COLS(flow) || top >= ROWS(flow))
         return;
     float4 sum[SOLVE_ROWS] = {0};
-    float lastSum[SOLVE_ROWS] = {0}, weights[SOLVE_ROWS] = {0};
+    float lastSum[SOLVE_ROWS] = {0};
     for (int d = -window.radius; d < window.radius + SOLVE_ROWS; d++)
     {
         const int y = clamp(top + d, 0, ROWS(flow) - 1);
         const float4 value = AT(sums, x, y);
         const float lastValue = AT(lastSums, x, y);
         UNROLL
-        for (int r = SOLVE_ROWS - 1; r >= 0; r--)
+        for (int r = 0; r < SOLVE_ROWS; r++)
         {
-            weights[r] = r > 0 ? weights[max(r - 1, 0)] : weightAt(window, d);
-            sum[r] += weights[r] * value;
-            lastSum[r] += weights[r] * lastValue;
+            const float weight = weightAt(window, d - r);
+            sum[r] += weight * value;
+            lastSum[r] += weight * lastValue;
         }
     }
     UNROLL

@@ -191,13 +191,13 @@ void Pipeline::push(InputArray frame)
     Input input = {takeSpare(spareFrames), frame.isUMat()};
     lock.unlock();
 
-    if (choice.has(FlowStream::CAMERA))
-        input.thumbnail = cells.thumbnail(frame);
     StreamImage& image = input.image;
     image.isOnDevice = tryOnDevice(backend, frame.isUMat() || prefersDevice, hasLogged,
                                    [&] { uploader.upload(frame, image.onDevice); });
     if (!image.isOnDevice)
         fetchPixels(frame, image.onHost).copyTo(image.onHost);
+    if (choice.has(FlowStream::CAMERA))
+        input.thumbnail = cells.thumbnail(image.array());
 
     lock.lock();
     if (image.isOnDevice && context.empty())

@@ -10,6 +10,7 @@
 #include "tools/on_device.hpp"
 
 #include <array>
+#include <future>
 
 namespace cv::xflow {
 
@@ -42,7 +43,10 @@ struct ProductChoice
 class ProductMaker
 {
 public:
-    FlowProducts make(const ProductChoice& choice, PairFlows& flows, const PairThumbnails& thumbnails);
+    //! All but the camera's motion.
+    FlowProducts make(const ProductChoice& choice, PairFlows& flows);
+    //! That takes longer than a GPU takes for a flow, so it goes on in a thread of its own.
+    std::future<CameraMotion> startCamera(StreamImage& flow, const PairThumbnails& thumbnails);
 
 private:
     Mat toHost(StreamImage& flow, int downscale);

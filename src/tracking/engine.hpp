@@ -44,8 +44,8 @@ struct SearchParams : ImageParams
     {
         SearchParams small;
         static_cast<ImageParams&>(small) = probeParams<ImageParams>(*this, where);
-        if (keptPixels({width, height}) != keptPixels({small.width, small.height}))
-            small.width = small.height = 23;
+        if (runLengthFor({width, height}) != runLengthFor({small.width, small.height}))
+            small.width = 23;
         return small;
     }
 };
@@ -82,13 +82,8 @@ public:
     void estimate(const Pyramid& from, const Pyramid& to, ErrorKind error, const Image& mask,
                   std::vector<Track>& tracks)
     {
-        if (tracks.empty())
-            return;
-        stages.begin(tracks);
-        for (int level = static_cast<int>(std::min(from.levels.size(), to.levels.size())) - 1; level >= 0;
-             level--)
-            stages.follow(from.levels[level], to.levels[level], level, params.search(error), mask);
-        stages.finish(tracks);
+        if (!tracks.empty())
+            stages.follow(from.levels, to.levels, params.search(error), mask, tracks);
     }
 
 private:

@@ -38,10 +38,10 @@ constexpr float SWING = 0.01f;
 //! The work-items that share a point on a device.
 constexpr int WINDOW_ITEMS = 64;
 
-//! How many pixels of the first frame's window each of them keeps. It makes any others anew for each step.
-inline int keptPixels(Size window)
+//! The pixels that each takes, down one column of the window. Fewer leave it more registers.
+inline int runLengthFor(Size window)
 {
-    return window.area() <= 8 * WINDOW_ITEMS ? 8 : 32;
+    return window.width * divUp(window.height, 8) <= WINDOW_ITEMS ? 8 : 16;
 }
 
 } // namespace cv::xflow::tracking

@@ -20,26 +20,21 @@ Size halved(Size size)
     return {divUp(size.width, 2), divUp(size.height, 2)};
 }
 
-Mat wordsOf(std::vector<Track>& tracks)
-{
-    return {static_cast<int>(tracks.size()), TRACK_WORDS, CV_32SC1, tracks.data()};
-}
-
-Program followProgram(Size window)
+Program programFor(Size window)
 {
     static const KernelFile file = {"lucas_kanade",
                                     BuildOptions()
                                         .define("WINDOW_ITEMS", WINDOW_ITEMS)
                                         .define("TENSOR_SCALE", TENSOR_SCALE)
-                                        .define("VALUE_UNITS", static_cast<float>(1 << VALUE_BITS))
-                                        .define("SHARE_UNITS", 1 << SHARE_BITS)
-                                        .define("LEVEL_UNITS", 1 << LEVEL_BITS)
+                                        .define("VALUE_BITS", VALUE_BITS)
+                                        .define("SHARE_BITS", SHARE_BITS)
+                                        .define("LEVEL_BITS", LEVEL_BITS)
                                         .define("SWING", SWING)
                                         .define("MEAN_DIFFERENCE", MEAN_DIFFERENCE)
                                         .define("MIN_EIGENVALUE", MIN_EIGENVALUE),
                                     {Track::kernelText(), Search::kernelText()},
                                     true};
-    return {file, BuildOptions().define("KEPT", keptPixels(window))};
+    return {file, BuildOptions().define("RUN", runLengthFor(window))};
 }
 
 } // namespace
@@ -53,17 +48,20 @@ void CpuStages::halve(const Mat& level, Mat& half) const
     runStage("tracking halve", size, 1, [&](Range rows) { XFLOW_SIMD(isa, halveRows)(level, half, rows); });
 }
 
-void CpuStages::follow(const Mat& first, const Mat& second, int level, const Search& search,
-                       const Mat& mask) const
+void CpuStages::follow(const std::vector<Mat>& first, const std::vector<Mat>& second, const Search& search,
+                       const Mat& mask, std::vector<Track>& tracks) const
 {
-    const int count = static_cast<int>(tracks->size()), area = search.width * search.height;
-    const StageTimer timer("tracking follow", Size(area, count));
-    parallelStripes(count, divUp(1 << 14, area), [&](Range part) {
-        XFLOW_SIMD(isa, followTracks)(first, second, level, search, tracks->data() + part.start, part.size());
+    const int count = static_cast<int>(tracks.size()), area = search.width * search.height;
+    const int levels = static_cast<int>(std::min(first.size(), second.size()));
+    const StageTimer timer("tracking follow", Size(area * levels, count));
+    parallelStripes(count, divUp(1 << 13, area), [&](Range part) {
+        for (int level = levels - 1; level >= 0; level--)
+            XFLOW_SIMD(isa, followTracks)
+            (first[level], second[level], level, search, &tracks[part.start], part.size());
     });
-    if (level > 0 || mask.empty())
+    if (mask.empty())
         return;
-    for (Track& track : *tracks)
+    for (Track& track : tracks)
     {
         const Point2f to(std::rint(track.toX), std::rint(track.toY));
         if (!Rect2f(Point2f(), mask.size()).contains(to) || mask.at<uchar>(to) == 0)
@@ -74,28 +72,29 @@ void CpuStages::follow(const Mat& first, const Mat& second, int level, const Sea
 void OpenCLStages::halve(const ImageStack& level, ImageStack& half) const
 {
     device.create(half, halved(level.size()), level.type());
-    device.launch(followProgram({}), "halveLevel", Grid::pixels(half.size()), reads(level), isFloat(level),
-                  writes(half));
+    static const KernelFile file = {"halve"};
+    device.launch(file, "halveLevel", Grid::pixels(half.size()), reads(level), isFloat(level), writes(half));
 }
 
-void OpenCLStages::begin(std::vector<Track>& all)
+// A launch lasts as long as its slowest point. So one takes four levels, as few points are slow on all of
+// them.
+void OpenCLStages::follow(const std::vector<ImageStack>& first, const std::vector<ImageStack>& second,
+                          const Search& search, const ImageStack& mask, std::vector<Track>& tracks)
 {
-    const Mat words = wordsOf(all);
-    device.reuse(tracks, words.size(), words.type());
-    device.upload(words, tracks);
-}
-
-void OpenCLStages::follow(const ImageStack& first, const ImageStack& second, int level, const Search& search,
-                          const ImageStack& mask) const
-{
-    device.launch(followProgram({search.width, search.height}), "followTracks",
-                  {Size(tracks.rows, 1), Size(WINDOW_ITEMS, 1)}, reads(first), isFloat(first), reads(second),
-                  isFloat(second), level, search, reads(mask), writes(tracks));
-}
-
-void OpenCLStages::finish(std::vector<Track>& all) const
-{
-    device.download(tracks, wordsOf(all));
+    const Mat words(static_cast<int>(tracks.size()), TRACK_WORDS, CV_32SC1, tracks.data());
+    device.reuse(onDevice, words.size(), words.type());
+    device.upload(words, onDevice);
+    for (int top = static_cast<int>(std::min(first.size(), second.size())) - 1; top >= 0; top -= 4)
+    {
+        const auto of = [&](const std::vector<ImageStack>& levels, int down) {
+            return reads(levels[std::max(top - down, 0)]);
+        };
+        device.launch(programFor({search.width, search.height}), "followTracks",
+                      {Size(words.rows, 1), Size(WINDOW_ITEMS, 1)}, of(first, 0), of(first, 1), of(first, 2),
+                      of(first, 3), isFloat(first[0]), of(second, 0), of(second, 1), of(second, 2),
+                      of(second, 3), isFloat(second[0]), top, search, reads(mask), writes(onDevice));
+    }
+    device.download(onDevice, words);
 }
 
 } // namespace cv::xflow::tracking

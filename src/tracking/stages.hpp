@@ -18,16 +18,13 @@ public:
     //! As cv::pyrDown.
     void halve(const Mat& level, Mat& half) const;
 
-    //! follow() works on these tracks until finish() has put the results into them.
-    void begin(std::vector<Track>& all) { tracks = &all; }
-    //! Moves each track's end on one level. On level 0, it also loses those that end outside the mask, if
-    //! any.
-    void follow(const Mat& first, const Mat& second, int level, const Search& search, const Mat& mask) const;
-    void finish(std::vector<Track>& /*all*/) { tracks = nullptr; }
+    //! Moves each track's end, from the coarsest level that both pyramids have down to the frames. Those that
+    //! end outside the mask, if there is one, are lost.
+    void follow(const std::vector<Mat>& first, const std::vector<Mat>& second, const Search& search,
+                const Mat& mask, std::vector<Track>& tracks) const;
 
 private:
     Isa isa;
-    std::vector<Track>* tracks = nullptr;
 };
 
 class OpenCLStages
@@ -36,14 +33,12 @@ public:
     explicit OpenCLStages(Device& hardware) : device(hardware) {}
 
     void halve(const ImageStack& level, ImageStack& half) const;
-    void begin(std::vector<Track>& all);
-    void follow(const ImageStack& first, const ImageStack& second, int level, const Search& search,
-                const ImageStack& mask) const;
-    void finish(std::vector<Track>& all) const;
+    void follow(const std::vector<ImageStack>& first, const std::vector<ImageStack>& second,
+                const Search& search, const ImageStack& mask, std::vector<Track>& tracks);
 
 private:
     Device& device;
-    ImageStack tracks;
+    ImageStack onDevice;
 };
 
 } // namespace cv::xflow::tracking

@@ -15,9 +15,8 @@ void cornerSettings(Dials dials)
 
 void searchSettings(Dials dials)
 {
-    const int widest = dials.draw.variesKernels ? 40 : 22;
-    dials.integer("winWidth", 3, widest);
-    dials.integer("winHeight", 3, widest);
+    for (const char* side : {"winWidth", "winHeight"})
+        dials.integer(side, 3, dials.draw.variesKernels ? 40 : 21);
     dials.effort("maxLevel", 0, 1, 4);
     dials.effort("maxCount", 0, 3, 30);
     dials.real("epsilon", 0.001, 0.5);
