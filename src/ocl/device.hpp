@@ -149,6 +149,8 @@ public:
     void upload(const Mat& source, const UMat& destination);
     void download(const UMat& source, const Mat& destination);
     void copy(const UMat& source, const UMat& destination);
+    //! Uploads `values`, calls `launches`, and downloads them again. It waits only once.
+    void roundTrip(const Mat& values, const UMat& onDevice, const std::function<void()>& launches);
     //! Downloads these layers, each to its Mat, and waits once.
     void downloadLayers(const ImageStack& stack, const std::vector<std::pair<int, Mat>>& destinations);
     //! Copies many images in few launches. They have the stack's size and type.

@@ -31,6 +31,7 @@ Mat Device::createOnHost(Size, int) const { return {}; }
 void Device::upload(const Mat&, const UMat&) {}
 void Device::download(const UMat&, const Mat&) {}
 void Device::copy(const UMat&, const UMat&) {}
+void Device::roundTrip(const Mat&, const UMat&, const std::function<void()>&) {}
 void Device::downloadLayers(const ImageStack&, const std::vector<std::pair<int, Mat>>&) {}
 void Device::copyToLayers(const std::vector<LayerCopy>&, const ImageStack&) {}
 void Device::copyFromLayers(const ImageStack&, const std::vector<LayerCopy>&) {}

@@ -194,6 +194,15 @@ void Device::download(const UMat& source, const Mat& destination)
         waitFor([&] { enqueueDownload(source, destination, false); });
 }
 
+void Device::roundTrip(const Mat& values, const UMat& onDevice, const std::function<void()>& launches)
+{
+    waitFor([&] {
+        enqueueUpload(values, onDevice, false);
+        launches();
+        enqueueDownload(onDevice, values, true);
+    });
+}
+
 void Device::downloadLayers(const ImageStack& stack, const std::vector<std::pair<int, Mat>>& destinations)
 {
     const StageTimer timer("download", stack.size());

@@ -133,48 +133,28 @@ void Pipeline::downloadResults()
 {
     bool hasJoined = false;
     ProductMaker maker;
-    // One for each pair from `ready` on that has its other products. It is not valid if no camera is wanted.
-    std::deque<std::future<CameraMotion>> cameras;
-    const auto started = [&] { return ready + static_cast<int64>(cameras.size()); };
-    const auto isAtWork = [](const std::future<CameraMotion>& camera) {
-        return camera.valid() && camera.wait_for(std::chrono::seconds(0)) != std::future_status::ready;
-    };
     Lock lock(mutex);
-    const auto attemptUnlocked = [&](Result& result, const auto& step) {
-        lock.unlock();
-        try
-        {
-            step();
-        }
-        catch (...)
-        {
-            result.error = std::current_exception();
-        }
-        lock.lock();
-    };
     for (;;)
     {
         hasComputed.wait(lock, [&] { return isCancelled || ready < computed; });
         if (isCancelled)
             return;
-        if (cameras.empty() || (started() < computed && isAtWork(cameras.front())))
+        Result& next = results[ready - popped];
+        if (!next.error && next.isWantedOnHost && !isDropping)
         {
-            Result& next = results[started() - popped];
-            std::future<CameraMotion>& camera = cameras.emplace_back();
-            if (next.error || !next.isWantedOnHost || isDropping)
-                continue;
             joinContext(hasJoined);
-            attemptUnlocked(next, [&] {
-                if (choice.has(FlowStream::CAMERA))
-                    camera = maker.startCamera(next.flows[TO_LATER], next.thumbnails);
-                next.products = maker.make(choice, next.flows);
-            });
+            lock.unlock();
+            try
+            {
+                next.products = maker.make(choice, next.flows, next.thumbnails);
+            }
+            catch (...)
+            {
+                next.error = std::current_exception();
+            }
+            lock.lock();
             recycle(next.flows);
-            continue;
         }
-        if (Result& oldest = results[ready - popped]; cameras.front().valid())
-            attemptUnlocked(oldest, [&] { oldest.products.camera = cameras.front().get(); });
-        cameras.pop_front();
         ready++;
         hasReady.notify_all();
     }

@@ -36,7 +36,8 @@ Mat downscaleMask(const Mat1b& mask, int factor)
 
 } // namespace
 
-FlowProducts ProductMaker::make(const ProductChoice& choice, PairFlows& flows)
+FlowProducts ProductMaker::make(const ProductChoice& choice, PairFlows& flows,
+                                const PairThumbnails& thumbnails)
 {
     FlowProducts made;
     if (choice.has(FlowStream::FORWARD))
@@ -51,13 +52,11 @@ FlowProducts ProductMaker::make(const ProductChoice& choice, PairFlows& flows)
     }
     if (choice.has(FlowStream::MOTION))
         made.motion = tools.measureMotion(flows[TO_LATER].array());
+    if (choice.has(FlowStream::CAMERA))
+        made.camera =
+            camera::judgeCamera(thumbnails[0], thumbnails[1], cells.vectors(flows[TO_LATER].array()),
+                                flows[TO_LATER].array().size());
     return made;
-}
-
-std::future<CameraMotion> ProductMaker::startCamera(StreamImage& flow, const PairThumbnails& thumbnails)
-{
-    return std::async(std::launch::async, camera::judgeCamera, thumbnails[0], thumbnails[1],
-                      cells.vectors(flow.array()), flow.array().size());
 }
 
 Mat ProductMaker::toHost(StreamImage& flow, int downscale)

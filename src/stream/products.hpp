@@ -10,7 +10,6 @@
 #include "tools/on_device.hpp"
 
 #include <array>
-#include <future>
 
 namespace cv::xflow {
 
@@ -43,10 +42,7 @@ struct ProductChoice
 class ProductMaker
 {
 public:
-    //! All but the camera's motion.
-    FlowProducts make(const ProductChoice& choice, PairFlows& flows);
-    //! That takes longer than a GPU takes for a flow, so it goes on in a thread of its own.
-    std::future<CameraMotion> startCamera(StreamImage& flow, const PairThumbnails& thumbnails);
+    FlowProducts make(const ProductChoice& choice, PairFlows& flows, const PairThumbnails& thumbnails);
 
 private:
     Mat toHost(StreamImage& flow, int downscale);

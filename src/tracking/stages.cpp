@@ -83,7 +83,7 @@ void OpenCLStages::follow(const std::vector<ImageStack>& first, const std::vecto
 {
     const Mat words(static_cast<int>(tracks.size()), TRACK_WORDS, CV_32SC1, tracks.data());
     device.reuse(onDevice, words.size(), words.type());
-    device.upload(words, onDevice);
+    device.roundTrip(words, onDevice, [&] {
     for (int top = static_cast<int>(std::min(first.size(), second.size())) - 1; top >= 0; top -= 4)
     {
         const auto of = [&](const std::vector<ImageStack>& levels, int down) {
@@ -94,7 +94,7 @@ void OpenCLStages::follow(const std::vector<ImageStack>& first, const std::vecto
                       of(first, 3), isFloat(first[0]), of(second, 0), of(second, 1), of(second, 2),
                       of(second, 3), isFloat(second[0]), top, search, reads(mask), writes(onDevice));
     }
-    device.download(onDevice, words);
+    });
 }
 
 } // namespace cv::xflow::tracking
