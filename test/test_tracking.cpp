@@ -111,7 +111,10 @@ protected:
         Points points;
         cv::goodFeaturesToTrack(first, points, 100, 0.01, 8);
         for (int i = 0; i < 100; i++)
-            points.emplace_back(i % 10 * 40.3f - 17, i / 10 * 31.7f - 15);
+        {
+            const int column = i % 10, row = i / 10;
+            points.emplace_back(column * 40.3f - 17, row * 31.7f - 15);
+        }
         return points;
     }
 

@@ -46,20 +46,25 @@ STAGE_TEST(TrackingStages, Peaks)
     }
 }
 
-STAGE_TEST(TrackingStages, Halve)
+STAGE_TEST(TrackingStages, Pyramid)
 {
     auto stages = rig.template stages<tracking::CpuStages, tracking::OpenCLStages>();
-    decltype(rig.image(Mat())) half;
+    std::vector<decltype(rig.image(Mat()))> levels;
     for (const Size size : awkwardSizes())
     {
         for (const int type : {CV_8UC1, CV_32FC1})
         {
-            const Mat level = randomImage(size, type, 0, 256, rng);
-            Mat expected;
-            // Halves round up.
-            reference::halveLevel(level).convertTo(expected, type, 1, type == CV_8UC1 ? 0.001 : 0);
-            stages.halve(rig.image(level), half);
-            EXPECT_TRUE(isClose(expected, rig.fetch(half), 1e-5)) << size;
+            levels.resize(rng.uniform(2, 7));
+            levels[0] = rig.image(randomImage(size, type, 0, 256, rng));
+            stages.fillPyramid(levels);
+            for (size_t i = 1; i < levels.size(); i++)
+            {
+                Mat expected;
+                // Halves round up.
+                reference::halveLevel(rig.fetch(levels[i - 1]))
+                    .convertTo(expected, type, 1, type == CV_8UC1 ? 0.001 : 0);
+                EXPECT_TRUE(isClose(expected, rig.fetch(levels[i]), 1e-5)) << size << ", level " << i;
+            }
         }
     }
 }

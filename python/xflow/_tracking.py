@@ -122,8 +122,10 @@ class PyrLKFlow(_FollowsPoints):
         if len(guesses) != len(starts):
             raise ValueError(f"guess has {len(guesses)} points but points has {len(starts)}")
         arguments = (first, second, _arrays.is_rgb(order), starts, guesses)
-        run = self._run if guess is None else self._run_from_guess
-        ends, status, error = run(self._native.calc, *arguments)
+        if guess is None:
+            ends, status, error = self._run(self._native.calc, *arguments)
+        else:
+            ends, status, error = self._run_from_guess(self._native.calc, *arguments)
         return TrackedPoints(_as_points(ends), status.reshape(-1) != 0, error.astype(np.float32).reshape(-1))
 
 

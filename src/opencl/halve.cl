@@ -1,25 +1,98 @@
 // SPDX-License-Identifier: Apache-2.0
-// The pyramid of Lucas-Kanade.
+// The pyramid of Lucas-Kanade, three levels in a launch. Each is cv::pyrDown of the one before.
+// Options: LEAST_SIDE, the side of a work-group's square on the smallest level, and GROUP_ITEMS.
 
-float binomialSum(GREY_IMAGE(level), int x, int y)
+// The squares that lead to that one. A pixel is made from those within two of its own place.
+#define MIDDLE_SIDE (2 * LEAST_SIDE + 3)
+#define LARGE_SIDE (2 * MIDDLE_SIDE + 3)
+
+#define EACH_TAP                                                                                             \
+    UNROLL                                                                                                   \
+    for (int tap = 0; tap < 25; tap++)
+
+float weightOf(int tap)
 {
     const float taps[] = {1, 4, 6, 4, 1};
+    return taps[tap % 5] * taps[tap / 5];
+}
+
+// Where a tap for `pixel` lies in the level before, which has `size`.
+int2 placeOf(int tap, int2 pixel, int2 size)
+{
+    return (int2)(mirrored(2 * pixel.x + tap % 5 - 2, size.x), mirrored(2 * pixel.y + tap / 5 - 2, size.y));
+}
+
+float sumOfImage(GREY_IMAGE(level), int2 pixel)
+{
     float sum = 0;
-    UNROLL
-    for (int i = 0; i < 25; i++)
-        sum = fma(taps[i % 5] * taps[i / 5],
-                  GREY_AT(level, mirrored(x + i % 5 - 2, COLS(level)), mirrored(y + i / 5 - 2, ROWS(level))),
-                  sum);
+    EACH_TAP
+    {
+        const int2 place = placeOf(tap, pixel, SIZE(level));
+        sum = fma(weightOf(tap), GREY_AT(level, place.x, place.y), sum);
+    }
     return sum;
 }
 
-// As cv::pyrDown. `smaller` has the type of `level`.
-__kernel void halveLevel(GREY_IMAGE(level), IMAGE(uchar, smaller))
+float sumOfSquare(__local const float* square, int side, int2 corner, int2 size, int2 pixel)
 {
-    EACH_PIXEL_OF(smaller);
-    if (levelIsFloat)
-        ((__global float*)smallerData)[ROW_START(smaller, y) + x] =
-            binomialSum(PASS(level), 1, 2 * x, 2 * y) / 256;
+    float sum = 0;
+    EACH_TAP
+    {
+        const int2 place = placeOf(tap, pixel, size) - corner;
+        sum = fma(weightOf(tap), square[place.y * side + place.x], sum);
+    }
+    return sum;
+}
+
+bool isInside(int2 pixel, int2 size)
+{
+    return (pixel.x >= 0) & (pixel.y >= 0) & (pixel.x < size.x) & (pixel.y < size.y);
+}
+
+// Returns the pixel's value, and writes it if it is in the group's own square of `side` pixels.
+float finishPixel(IMAGE(uchar, level), int isFloat, int side, int2 pixel, float sum)
+{
+    const int2 corner = side * (int2)(get_group_id(0), get_group_id(1));
+    const float value = isFloat ? sum / 256 : ((int)sum + 128) >> 8;
+    if (!isInside(pixel - corner, (int2)(side)) || COLS(level) == 0)
+        return value;
+    if (isFloat)
+        ((__global float*)levelData)[ROW_START(level, pixel.y) + pixel.x] = value;
     else
-        AT(smaller, x, y) = ((int)binomialSum(PASS(level), 0, 2 * x, 2 * y) + 128) >> 8;
+        AT(level, pixel.x, pixel.y) = value;
+    return value;
+}
+
+// The results have the type of `level`. Those that are empty are not written.
+__kernel GROUP(GROUP_ITEMS, 1) void halveThrice(GREY_IMAGE(level), IMAGE(uchar, large), IMAGE(uchar, middle),
+                                                IMAGE(uchar, least))
+{
+    __local float largeSquare[LARGE_SIDE * LARGE_SIDE], middleSquare[MIDDLE_SIDE * MIDDLE_SIDE];
+    const int2 largeSize = SIZE(large), middleSize = (largeSize + 1) / 2, leastSize = (middleSize + 1) / 2;
+    const int2 leastCorner = LEAST_SIDE * (int2)(get_group_id(0), get_group_id(1)),
+               middleCorner = 2 * leastCorner - 2, largeCorner = 2 * middleCorner - 2;
+    const int item = get_local_id(0);
+    for (int i = item; i < LARGE_SIDE * LARGE_SIDE; i += GROUP_ITEMS)
+    {
+        const int2 pixel = largeCorner + (int2)(i % LARGE_SIDE, i / LARGE_SIDE);
+        // With a constant flag, the loads need no branch.
+        if (isInside(pixel, largeSize))
+            largeSquare[i] = finishPixel(PASS(large), levelIsFloat, 4 * LEAST_SIDE, pixel,
+                                         levelIsFloat ? sumOfImage(PASS(level), 1, pixel)
+                                                      : sumOfImage(PASS(level), 0, pixel));
+    }
+    SYNC;
+    for (int i = item; i < MIDDLE_SIDE * MIDDLE_SIDE; i += GROUP_ITEMS)
+    {
+        const int2 pixel = middleCorner + (int2)(i % MIDDLE_SIDE, i / MIDDLE_SIDE);
+        if (isInside(pixel, middleSize))
+            middleSquare[i] =
+                finishPixel(PASS(middle), levelIsFloat, 2 * LEAST_SIDE, pixel,
+                            sumOfSquare(largeSquare, LARGE_SIDE, largeCorner, largeSize, pixel));
+    }
+    SYNC;
+    const int2 pixel = leastCorner + (int2)(item % LEAST_SIDE, item / LEAST_SIDE);
+    if (item < LEAST_SIDE * LEAST_SIDE && isInside(pixel, leastSize))
+        finishPixel(PASS(least), levelIsFloat, LEAST_SIDE, pixel,
+                    sumOfSquare(middleSquare, MIDDLE_SIDE, middleCorner, middleSize, pixel));
 }

@@ -75,8 +75,7 @@ public:
         }
         pyramid.levels.resize(count);
         pyramid.levels[0] = frame.image;
-        for (int level = 1; level < count; level++)
-            stages.halve(pyramid.levels[level - 1], pyramid.levels[level]);
+        stages.fillPyramid(pyramid.levels);
     }
 
     void estimate(const Pyramid& from, const Pyramid& to, ErrorKind error, const Image& mask,

@@ -39,13 +39,20 @@ Program programFor(Size window)
 
 } // namespace
 
-void CpuStages::halve(const Mat& level, Mat& half) const
+void CpuStages::fillPyramid(std::vector<Mat>& levels) const
 {
-    const Size size = halved(level.size());
-    half.create(size, level.type());
-    if (level.depth() != CV_8U)
-        return pyrDown(level, half, size);
-    runStage("tracking halve", size, 1, [&](Range rows) { XFLOW_SIMD(isa, halveRows)(level, half, rows); });
+    for (size_t i = 1; i < levels.size(); i++)
+    {
+        const Mat& finer = levels[i - 1];
+        const Size size = halved(finer.size());
+        levels[i].create(size, finer.type());
+        if (finer.depth() != CV_8U)
+            pyrDown(finer, levels[i], size);
+        else
+            runStage("tracking halve", size, 1, [&](Range rows) {
+                XFLOW_SIMD(isa, halveRows)(finer, levels[i], rows);
+            });
+    }
 }
 
 void CpuStages::follow(const std::vector<Mat>& first, const std::vector<Mat>& second, const Search& search,
@@ -57,7 +64,7 @@ void CpuStages::follow(const std::vector<Mat>& first, const std::vector<Mat>& se
     parallelStripes(count, divUp(1 << 13, area), [&](Range part) {
         for (int level = levels - 1; level >= 0; level--)
             XFLOW_SIMD(isa, followTracks)
-            (first[level], second[level], level, search, &tracks[part.start], part.size());
+        (first[level], second[level], level, search, &tracks[part.start], part.size());
     });
     if (mask.empty())
         return;
@@ -69,11 +76,20 @@ void CpuStages::follow(const std::vector<Mat>& first, const std::vector<Mat>& se
     }
 }
 
-void OpenCLStages::halve(const ImageStack& level, ImageStack& half) const
+void OpenCLStages::fillPyramid(std::vector<ImageStack>& levels) const
 {
-    device.create(half, halved(level.size()), level.type());
-    static const KernelFile file = {"halve"};
-    device.launch(file, "halveLevel", Grid::pixels(half.size()), reads(level), isFloat(level), writes(half));
+    constexpr int LEAST_SIDE = 8, GROUP_ITEMS = 256;
+    static const KernelFile file = {
+        "halve", BuildOptions().define("LEAST_SIDE", LEAST_SIDE).define("GROUP_ITEMS", GROUP_ITEMS)};
+    for (size_t i = 1; i < levels.size(); i++)
+        device.create(levels[i], halved(levels[i - 1].size()), levels[0].type());
+    const ImageStack none;
+    const auto result = [&](size_t i) { return writes(i < levels.size() ? levels[i] : none); };
+    for (size_t i = 1; i < levels.size(); i += 3)
+        device.launch(
+            file, "halveThrice",
+            Grid::tiles(levels[i].size(), Size(4 * LEAST_SIDE, 4 * LEAST_SIDE), Size(GROUP_ITEMS, 1)),
+            reads(levels[i - 1]), isFloat(levels[0]), result(i), result(i + 1), result(i + 2));
 }
 
 // A launch lasts as long as its slowest point. So one takes four levels, as few points are slow on all of
@@ -84,16 +100,17 @@ void OpenCLStages::follow(const std::vector<ImageStack>& first, const std::vecto
     const Mat words(static_cast<int>(tracks.size()), TRACK_WORDS, CV_32SC1, tracks.data());
     device.reuse(onDevice, words.size(), words.type());
     device.roundTrip(words, onDevice, [&] {
-    for (int top = static_cast<int>(std::min(first.size(), second.size())) - 1; top >= 0; top -= 4)
-    {
-        const auto of = [&](const std::vector<ImageStack>& levels, int down) {
-            return reads(levels[std::max(top - down, 0)]);
-        };
-        device.launch(programFor({search.width, search.height}), "followTracks",
-                      {Size(words.rows, 1), Size(WINDOW_ITEMS, 1)}, of(first, 0), of(first, 1), of(first, 2),
-                      of(first, 3), isFloat(first[0]), of(second, 0), of(second, 1), of(second, 2),
-                      of(second, 3), isFloat(second[0]), top, search, reads(mask), writes(onDevice));
-    }
+        for (int top = static_cast<int>(std::min(first.size(), second.size())) - 1; top >= 0; top -= 4)
+        {
+            const auto of = [&](const std::vector<ImageStack>& levels, int down) {
+                return reads(levels[std::max(top - down, 0)]);
+            };
+            device.launch(programFor({search.width, search.height}), "followTracks",
+                          {Size(words.rows, 1), Size(WINDOW_ITEMS, 1)}, of(first, 0), of(first, 1),
+                          of(first, 2), of(first, 3), isFloat(first[0]), of(second, 0), of(second, 1),
+                          of(second, 2), of(second, 3), isFloat(second[0]), top, search, reads(mask),
+                          writes(onDevice));
+        }
     });
 }
 

@@ -15,8 +15,8 @@ class CpuStages
 public:
     explicit CpuStages(Isa instructions) : isa(instructions) {}
 
-    //! As cv::pyrDown.
-    void halve(const Mat& level, Mat& half) const;
+    //! Makes each level but the first from the one before it, as cv::pyrDown does.
+    void fillPyramid(std::vector<Mat>& levels) const;
 
     //! Moves each track's end, from the coarsest level that both pyramids have down to the frames. Those that
     //! end outside the mask, if there is one, are lost.
@@ -32,7 +32,7 @@ class OpenCLStages
 public:
     explicit OpenCLStages(Device& hardware) : device(hardware) {}
 
-    void halve(const ImageStack& level, ImageStack& half) const;
+    void fillPyramid(std::vector<ImageStack>& levels) const;
     void follow(const std::vector<ImageStack>& first, const std::vector<ImageStack>& second,
                 const Search& search, const ImageStack& mask, std::vector<Track>& tracks);
 
