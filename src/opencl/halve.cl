@@ -10,27 +10,33 @@
     UNROLL                                                                                                   \
     for (int tap = 0; tap < 25; tap++)
 
-float weightOf(int tap)
+int weightOf(int tap)
 {
-    const float taps[] = {1, 4, 6, 4, 1};
+    const int taps[] = {1, 4, 6, 4, 1};
     return taps[tap % 5] * taps[tap / 5];
 }
 
-// Where a tap for `pixel` lies in the level before, which has `size`.
+// Where a tap for `pixel` lies in the level before, which has `size`. It is so near that one fold will do.
 int2 placeOf(int tap, int2 pixel, int2 size)
 {
-    return (int2)(mirrored(2 * pixel.x + tap % 5 - 2, size.x), mirrored(2 * pixel.y + tap / 5 - 2, size.y));
+    const int2 place = convert_int2(abs(2 * pixel + (int2)(tap % 5, tap / 5) - 2));
+    return max(min(place, 2 * size - 2 - place), 0);
 }
 
+// Bytes are summed as integers, because a GPU is slow to convert each.
 float sumOfImage(GREY_IMAGE(level), int2 pixel)
 {
-    float sum = 0;
+    float ofFloats = 0;
+    int ofBytes = 0;
     EACH_TAP
     {
         const int2 place = placeOf(tap, pixel, SIZE(level));
-        sum = fma(weightOf(tap), GREY_AT(level, place.x, place.y), sum);
+        if (levelIsFloat)
+            ofFloats = fma((float)weightOf(tap), GREY_AT(level, place.x, place.y), ofFloats);
+        else
+            ofBytes += weightOf(tap) * AT(level, place.x, place.y);
     }
-    return sum;
+    return levelIsFloat ? ofFloats : ofBytes;
 }
 
 float sumOfSquare(__local const float* square, int side, int2 corner, int2 size, int2 pixel)
@@ -39,7 +45,7 @@ float sumOfSquare(__local const float* square, int side, int2 corner, int2 size,
     EACH_TAP
     {
         const int2 place = placeOf(tap, pixel, size) - corner;
-        sum = fma(weightOf(tap), square[place.y * side + place.x], sum);
+        sum = fma((float)weightOf(tap), square[place.y * side + place.x], sum);
     }
     return sum;
 }
