@@ -26,7 +26,9 @@ TEST(ByName, FactoryGivesEachPreset)
         {"tvl1 classic", TVL1Flow::create(TVL1Flow::PRESET_CLASSIC)},
         {"tvl1 denseflow", TVL1Flow::create(TVL1Flow::PRESET_DENSEFLOW)},
         {"hs default", HornSchunckFlow::create(HornSchunckFlow::PRESET_DEFAULT)},
-        {"hs classic", HornSchunckFlow::create(HornSchunckFlow::PRESET_CLASSIC)}};
+        {"hs classic", HornSchunckFlow::create(HornSchunckFlow::PRESET_CLASSIC)},
+        {"farneback default", FarnebackFlow::create()},
+        {"farneback fast", FarnebackFlow::create(3, 0.5, false, 15, 3, 5, 1.2, 0)}};
     size_t count = 0;
     for (const DenseFlowMethod& method : listDenseFlowMethods())
     {

@@ -120,6 +120,7 @@ using FarnebackDropIn = EitherSide;
 
 TEST_P(FarnebackDropIn, GivesOpenCVsFlow)
 {
+    enterSide();
     const Rect part(150, 100, 213, 142);
     const Mat first = readSample("rubberwhale1.png")(part).clone(),
               second = readSample("rubberwhale2.png")(part).clone();

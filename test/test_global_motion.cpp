@@ -34,6 +34,7 @@ using Camera = EitherSide;
 
 TEST_P(Camera, EachModelIgnoresAMovingThird)
 {
+    enterSide();
     const Matx33d truths[] = {{1, 0, 13.2, 0, 1, -4.5, 0, 0, 1},
                               {1.02, -0.03, 3, 0.03, 1.02, -7, 0, 0, 1},
                               {1.02, 0.01, -2, -0.02, 0.98, 5, 0, 0, 1},
@@ -58,6 +59,7 @@ TEST_P(Camera, EachModelIgnoresAMovingThird)
 
 TEST_P(Camera, AMaskChoosesAndTooLittleIsNoFit)
 {
+    enterSide();
     Mat2f flow(FRAME, Vec2f(1, 2));
     Mat1b mask(FRAME, 0);
     flow(Rect(7, 7, 3, 3)) = Vec2f(-5, 0.25f);
@@ -92,6 +94,7 @@ Mat sceneOf(const char* name, Point corner = {})
 
 TEST_P(Camera, OnlyAChangeOfSceneIsACut)
 {
+    enterSide();
     const auto measure = [](const Mat& first, const Mat& second) {
         Mat flow;
         createDenseFlow()->calc(first, second, flow);
@@ -133,6 +136,7 @@ TEST_P(Camera, OnlyAChangeOfSceneIsACut)
 
 TEST_P(Camera, AStreamGivesTheSame)
 {
+    enterSide();
     const std::vector<Mat> frames = {sceneOf("building.jpg"), sceneOf("building.jpg", {2, 0}),
                                      sceneOf("building.jpg", {4, 1}), sceneOf("graf1.png")};
     const Ptr<DenseFlow> method = createDenseFlow();

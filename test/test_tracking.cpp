@@ -22,6 +22,7 @@ using Corners = EitherSide;
 
 TEST_P(Corners, AreOpenCVs)
 {
+    enterSide();
     const Mat image = whale(1);
     Mat1b mask(image.size(), 0);
     circle(mask, {150, 120}, 90, 7, FILLED);
@@ -51,6 +52,7 @@ TEST_P(Corners, AreOpenCVs)
 
 TEST_P(Corners, TiesComeInOpenCVsOrder)
 {
+    enterSide();
     // More equal peaks than the device first makes room for.
     Mat1b dots(120, 160, uchar(0));
     for (int i = 0; i < 18 * 24; i++)
@@ -63,6 +65,7 @@ TEST_P(Corners, TiesComeInOpenCVsOrder)
 
 TEST_P(Corners, TakeAnyImageAndGiveAnyList)
 {
+    enterSide();
     const UMat image = onSide(whale(1));
     Points points, others;
     std::vector<Point> whole;
@@ -131,6 +134,7 @@ protected:
 
 TEST_P(LucasKanade, GivesOpenCVsPoints)
 {
+    enterSide();
     const Points points = makePoints();
     const auto check = [&](Size window, int levels, TermCriteria criteria, int flags, double threshold) {
         SCOPED_TRACE(window);
@@ -150,6 +154,7 @@ TEST_P(LucasKanade, GivesOpenCVsPoints)
 
 TEST_P(LucasKanade, TakesPyramidsColourAndDeepFrames)
 {
+    enterSide();
     const Points points = makePoints();
     const auto track = [&](InputArray from, InputArray to) {
         Tracked result;
@@ -184,6 +189,7 @@ TEST_P(LucasKanade, TakesPyramidsColourAndDeepFrames)
 
 TEST_P(LucasKanade, TakesAnyListOfPoints)
 {
+    enterSide();
     const UMat from = onSide(first);
     const Points points = {{100, 90}, {NAN, 5}, {1e30f, -1e30f}, {INFINITY, 0}, {-500, 40}, {200.5f, 60}};
     Tracked result;
@@ -224,6 +230,7 @@ using Tracker = EitherSide;
 
 TEST_P(Tracker, DriftsNoMoreThanOpenCVsCalls)
 {
+    enterSide();
     const DriftingClip clip(whale(1), {200, 140}, 12);
     const Drift ours = clip.driftOfTracker(GetParam(), 60), theirs = clip.driftOfOpenCV(60);
     EXPECT_GT(ours.survivors, 35);
@@ -233,6 +240,7 @@ TEST_P(Tracker, DriftsNoMoreThanOpenCVsCalls)
 
 TEST_P(Tracker, DropsTheLostAndRefills)
 {
+    enterSide();
     const Mat1b scene = makeTexture({260, 120}, 1), cover = makeTexture({60, 120}, 2);
     const Ptr<PointTracker> tracker = PointTracker::create(80);
     Mat1b mask(120, 200, 255);

@@ -14,10 +14,10 @@ namespace opencv_test {
 class EitherSide : public testing::TestWithParam<Backend>
 {
 protected:
-    void SetUp() override
+    //! Each test starts with this. It cannot be SetUp(), because OpenCV skips a test only from its body.
+    void enterSide()
     {
-        if (GetParam() == BACKEND_OPENCL && !cv::ocl::haveOpenCL())
-            throw SkipTestException("no OpenCL device");
+        hasEntered = true;
         scope = std::make_unique<OpenCLScope>(GetParam() == BACKEND_OPENCL);
 #ifdef HAVE_OPENCL
         if (GetParam() == BACKEND_OPENCL)
@@ -30,6 +30,7 @@ protected:
 
     void TearDown() override
     {
+        EXPECT_TRUE(hasEntered);
         EXPECT_EQ(scope && GetParam() == BACKEND_OPENCL, launches > 0);
     }
 
@@ -41,6 +42,7 @@ protected:
     }
 
 private:
+    bool hasEntered = false;
     std::unique_ptr<OpenCLScope> scope;
     std::shared_ptr<void> counter;
     std::atomic<int> launches{0};
