@@ -129,12 +129,19 @@ protected:
         EXPECT_LT(agreement.errorDifference95, 0.005);
     }
 
-    const Mat first = whale(1), second = whale(2);
+    void enterWithFrames()
+    {
+        enterSide();
+        first = whale(1);
+        second = whale(2);
+    }
+
+    Mat first, second;
 };
 
 TEST_P(LucasKanade, GivesOpenCVsPoints)
 {
-    enterSide();
+    enterWithFrames();
     const Points points = makePoints();
     const auto check = [&](Size window, int levels, TermCriteria criteria, int flags, double threshold) {
         SCOPED_TRACE(window);
@@ -154,7 +161,7 @@ TEST_P(LucasKanade, GivesOpenCVsPoints)
 
 TEST_P(LucasKanade, TakesPyramidsColourAndDeepFrames)
 {
-    enterSide();
+    enterWithFrames();
     const Points points = makePoints();
     const auto track = [&](InputArray from, InputArray to) {
         Tracked result;
@@ -189,7 +196,7 @@ TEST_P(LucasKanade, TakesPyramidsColourAndDeepFrames)
 
 TEST_P(LucasKanade, TakesAnyListOfPoints)
 {
-    enterSide();
+    enterWithFrames();
     const UMat from = onSide(first);
     const Points points = {{100, 90}, {NAN, 5}, {1e30f, -1e30f}, {INFINITY, 0}, {-500, 40}, {200.5f, 60}};
     Tracked result;

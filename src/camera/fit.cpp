@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
-// A robust fit of one motion to many vectors. OpenCV's RANSAC finds the motion that most of them share. But
-// it trusts all within its threshold alike, so reweighted least squares then closes in on the most exact
-// ones.
+// A robust fit of one motion to many vectors. RANSAC finds the motion that most of them share. But it trusts
+// all within its threshold alike, so reweighted least squares then closes in on the most exact ones.
 #include "precomp.hpp"
 
 #include "camera/cells.hpp"
@@ -20,56 +19,15 @@ namespace {
 //! The matches that the first guess looks at, and those of all rounds but the last.
 constexpr int GUESS_MATCHES = 200, ROUND_MATCHES = 1000, MAX_ROUNDS = 20;
 
+//! RANSAC stops after this many samples, or when it is this sure that one had no outlier.
+constexpr int MAX_TRIALS = 300;
+constexpr double CONFIDENCE = 0.999;
+
 //! A match has no weight beyond this many times the median miss of those that have some.
 constexpr double REACH = 3;
 
 //! Some motion has nearly this share of any flow by chance.
 constexpr double LEAST_SHARE = 0.02;
-
-//! The vector that has the most others within `tolerance`, as a translation.
-Matx33d commonestShift(const std::vector<Match>& matches, int count, double tolerance)
-{
-    Point2f best;
-    int64 most = 0;
-    for (int i = 0; i < count; i++)
-    {
-        const int64 near = std::count_if(matches.begin(), matches.begin() + count, [&](const Match& other) {
-            return norm(other.vector - matches[i].vector) <= tolerance;
-        });
-        best = near > most ? matches[i].vector : best;
-        most = std::max(most, near);
-    }
-    return {1, 0, best.x, 0, 1, best.y, 0, 0, 1};
-}
-
-Matx33d firstGuess(const std::vector<Match>& matches, [[maybe_unused]] int model, double tolerance)
-{
-    const int count = std::min(static_cast<int>(matches.size()), GUESS_MATCHES);
-#ifdef XFLOW_HAVE_ESTIMATORS
-    constexpr int MAX_TRIALS = 300;
-    constexpr double CONFIDENCE = 0.999;
-    std::vector<Point2f> from, to;
-    for (int i = 0; i < count; i++)
-    {
-        from.push_back(matches[i].from);
-        to.emplace_back(matches[i].to());
-    }
-    Mat found;
-    if (model == GlobalMotion::SIMILARITY && count >= 2)
-        found = estimateAffinePartial2D(from, to, noArray(), RANSAC, tolerance, MAX_TRIALS, CONFIDENCE, 0);
-    else if (model == GlobalMotion::AFFINE && count >= 3)
-        found = estimateAffine2D(from, to, noArray(), RANSAC, tolerance, MAX_TRIALS, CONFIDENCE, 0);
-    else if (model == GlobalMotion::HOMOGRAPHY && count >= 4)
-        found = findHomography(from, to, RANSAC, tolerance, noArray(), MAX_TRIALS, CONFIDENCE);
-    if (!found.empty())
-    {
-        Matx33d guess = Matx33d::eye();
-        found.copyTo(Mat(guess, false).rowRange(0, found.rows));
-        return guess;
-    }
-#endif
-    return commonestShift(matches, count, tolerance);
-}
 
 //! Its columns are the ways in which a model may change the first eight entries of the identity.
 Mat1d freedomsOf(int model)
@@ -88,8 +46,13 @@ Mat1d freedomsOf(int model)
 class LeastSquares
 {
 public:
-    void add(Point2d p, Point2d q, double weight)
+    explicit LeastSquares(Size frame)
+        : centre(frame.width / 2.0, frame.height / 2.0), unit(std::max(centre.x, centre.y))
+    {}
+
+    void add(const Match& match, double weight)
     {
+        const Point2d p = (Point2d(match.from) - centre) * (1 / unit), q = (match.to() - centre) * (1 / unit);
         const double products[] = {p.x * p.x, p.x * p.y, p.x, p.y * p.y, p.y, 1};
         const double factors[] = {weight, weight * q.x, weight * q.y, weight * q.dot(q)};
         for (int k = 0; k < 4; k++)
@@ -123,10 +86,14 @@ public:
         Matx33d matrix = identity;
         for (int i = 0; i < 8; i++)
             matrix.val[i] -= change(i);
-        return matrix;
+        const Matx33d toPixels(unit, 0, centre.x, 0, unit, centre.y, 0, 0, 1);
+        return toPixels * matrix * toPixels.inv();
     }
 
 private:
+    //! The sums are well conditioned in coordinates of about -1 to 1.
+    Point2d centre;
+    double unit;
     double sums[4][6] = {};
 };
 
@@ -161,6 +128,57 @@ double medianWithin(std::vector<double> misses, double reach)
     return std::sqrt(*middle);
 }
 
+//! RANSAC for translations, and for the other models where OpenCV's is missing.
+Matx33d bestOfSamples(const std::vector<Match>& matches, int count, int model, Size frame, double tolerance)
+{
+    const Mat1d freedoms = freedomsOf(model);
+    const int sampleSize = freedoms.cols / 2;
+    RNG rng(1);
+    Matx33d best = Matx33d::eye();
+    double bestShare = 0;
+    const auto chanceOfNoCleanSample = [&](int trials) {
+        return std::pow(1 - std::pow(bestShare, sampleSize), trials);
+    };
+    for (int trial = 0; trial < MAX_TRIALS && chanceOfNoCleanSample(trial) > 1 - CONFIDENCE; trial++)
+    {
+        LeastSquares equations(frame);
+        for (int i = 0; i < sampleSize; i++)
+            equations.add(matches[rng.uniform(0, count)], 1);
+        const Matx33d fitted = equations.solve(freedoms).value_or(best);
+        const double share = shareWithin(missesOf(matches, count, fitted), tolerance);
+        best = share > bestShare ? fitted : best;
+        bestShare = std::max(bestShare, share);
+    }
+    return best;
+}
+
+Matx33d firstGuess(const std::vector<Match>& matches, int model, Size frame, double tolerance)
+{
+    const int count = std::min(static_cast<int>(matches.size()), GUESS_MATCHES);
+#ifdef XFLOW_HAVE_ESTIMATORS
+    std::vector<Point2f> from, to;
+    for (int i = 0; i < count; i++)
+    {
+        from.push_back(matches[i].from);
+        to.emplace_back(matches[i].to());
+    }
+    Mat found;
+    if (model == GlobalMotion::SIMILARITY && count >= 2)
+        found = estimateAffinePartial2D(from, to, noArray(), RANSAC, tolerance, MAX_TRIALS, CONFIDENCE, 0);
+    else if (model == GlobalMotion::AFFINE && count >= 3)
+        found = estimateAffine2D(from, to, noArray(), RANSAC, tolerance, MAX_TRIALS, CONFIDENCE, 0);
+    else if (model == GlobalMotion::HOMOGRAPHY && count >= 4)
+        found = findHomography(from, to, RANSAC, tolerance, noArray(), MAX_TRIALS, CONFIDENCE);
+    if (!found.empty())
+    {
+        Matx33d guess = Matx33d::eye();
+        found.copyTo(Mat(guess, false).rowRange(0, found.rows));
+        return guess;
+    }
+#endif
+    return bestOfSamples(matches, count, model, frame, tolerance);
+}
+
 } // namespace
 
 Point2d mapped(const Matx33d& matrix, Point2d point)
@@ -178,12 +196,9 @@ GlobalMotion fitModel(std::vector<Match> matches, int model, Size frame)
     for (int i = 1; i < static_cast<int>(matches.size()); i++)
         std::swap(matches[i], matches[rng.uniform(0, i + 1)]);
     const double side = std::max(frame.width, frame.height), tolerance = std::max(side / 1000, 1.0);
-    // The sums are well conditioned in coordinates of about -1 to 1.
-    const Point2d centre(frame.width / 2.0, frame.height / 2.0);
-    const Matx33d toPixels(side / 2, 0, centre.x, 0, side / 2, centre.y, 0, 0, 1);
     const Mat1d freedoms = freedomsOf(model);
 
-    Matx33d matrix = firstGuess(matches, model, tolerance);
+    Matx33d matrix = firstGuess(matches, model, frame, tolerance);
     // A guess that few matches support must be free to move far.
     double reach =
         shareWithin(missesOf(matches, ROUND_MATCHES, matrix), tolerance) > 0.3 ? 2 * tolerance : side;
@@ -193,18 +208,17 @@ GlobalMotion fitModel(std::vector<Match> matches, int model, Size frame)
         const std::vector<double> misses = missesOf(matches, isLast ? matches.size() : ROUND_MATCHES, matrix);
         const double lastReach = reach;
         reach = isLast ? reach : std::max(REACH * medianWithin(misses, reach), tolerance / 20);
-        LeastSquares equations;
+        LeastSquares equations(frame);
         for (size_t i = 0; i < misses.size(); i++)
         {
             // Tukey's weight.
             const double room = std::max(1 - misses[i] / (reach * reach), 0.0);
-            equations.add((Point2d(matches[i].from) - centre) * (2 / side),
-                          (matches[i].to() - centre) * (2 / side), room * room);
+            equations.add(matches[i], room * room);
         }
         const std::optional<Matx33d> fitted = equations.solve(freedoms);
         if (!fitted)
             return {};
-        matrix = toPixels * *fitted * toPixels.inv();
+        matrix = *fitted;
         if (isLast)
             break;
         isLast = round + 1 == MAX_ROUNDS || std::abs(reach - lastReach) < 0.03 * reach;

@@ -4,6 +4,7 @@
 
 #include "support/environment.hpp"
 #include "support/interceptor.hpp"
+#include "support/scenes.hpp"
 
 #include <atomic>
 
@@ -18,6 +19,8 @@ protected:
     void enterSide()
     {
         hasEntered = true;
+        // Most tests read photographs. Without them, this skips the test before any kernel is expected.
+        folderFrom("XFLOW_SAMPLES");
         scope = std::make_unique<OpenCLScope>(GetParam() == BACKEND_OPENCL);
 #ifdef HAVE_OPENCL
         if (GetParam() == BACKEND_OPENCL)
