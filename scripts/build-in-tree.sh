@@ -15,7 +15,7 @@ while [[ ${1:-} == --quick || ${1:-} == --test ]]; do
     shift
 done
 ! $run_tests || need_opencl_runtime
-need_ffmpeg_libraries
+need_decoders
 
 if $is_quick; then
     lock_tree quick-tree

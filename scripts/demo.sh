@@ -10,7 +10,7 @@ need_compiler
 need_opencv
 need_opencl_runtime
 need_opencv_source
-need_ffmpeg_libraries
+need_decoders
 
 say "Building in $build_dir"
 configure_standalone "$build_dir"

@@ -71,7 +71,7 @@ if ((${#cpp[@]})); then
     need_compiler
     need_opencv
     need_opencv_source
-    need_ffmpeg_libraries
+    need_decoders
     # A folder of its own, never built: clang cannot read GCC's precompiled headers.
     configure_standalone "$build_dir/lint" -DXFLOW_OPENCV_SOURCE="$opencv_source" \
         -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON -DXFLOW_WERROR=OFF

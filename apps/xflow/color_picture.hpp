@@ -22,6 +22,7 @@ private:
     Outputs& outputs_;
     std::string path_;
     double maxLength_;
+    bool hasKey_;
 };
 
 } // namespace app

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "color_picture.hpp"
 #include "commands.hpp"
+#include "flow_views.hpp"
 #include "inputs.hpp"
 
 #include <opencv2/xflow.hpp>
@@ -10,7 +10,7 @@ namespace {
 
 void run(const Arguments& arguments)
 {
-    const bool paints = arguments.has("--color");
+    const bool paints = FlowViews::areAskedFor(arguments);
     const std::vector<std::string> paths =
         arguments.operands({"the flow file", "an output file or --color"}, paints ? 1 : 0);
     const bool converts = paths.size() == 2;
@@ -18,12 +18,12 @@ void run(const Arguments& arguments)
     Outputs outputs({paths[0]});
     if (converts)
         outputs.declareFlow(paths[1]);
-    ColorPicture picture(arguments, outputs);
+    FlowViews views(arguments, outputs);
 
     const cv::Mat flow = readFlowFile(paths[0]);
     if (converts)
         outputs.stageFlow(paths[1], flow);
-    picture.stage(flow);
+    views.stage(flow);
     outputs.commit();
 }
 
@@ -32,8 +32,8 @@ void run(const Arguments& arguments)
 Command convertCommand()
 {
     return {"convert", "IN [OUT]",
-            "Convert a flow file between .flo, .png (KITTI), .pfm and .npy, or paint it.",
-            ColorPicture::options(), run};
+            "Convert a flow file between .flo, .png (KITTI), .pfm and .npy, or draw or differentiate it.",
+            FlowViews::options(), run};
 }
 
 } // namespace app

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "color_picture.hpp"
 #include "commands.hpp"
+#include "flow_views.hpp"
 #include "hardware.hpp"
 #include "inputs.hpp"
+#include "masks.hpp"
 #include "messages.hpp"
 #include "methods.hpp"
 #include "score.hpp"
@@ -17,20 +18,30 @@ struct Flows
     cv::Mat forward, backward;
 };
 
-Flows compute(cv::xflow::DenseFlow& method, const cv::Mat& first, const cv::Mat& second,
-              const Arguments& arguments)
+Flows compute(cv::xflow::DenseFlow& method, const cv::Mat& first, const cv::Mat& second, const cv::Mat& mask0,
+              const cv::Mat& mask1, const Arguments& arguments)
 {
     // UMat results let BACKEND_AUTO take the GPU. The frames stay on the host, so that a failed upload is the
     // library's to fall back from.
     cv::UMat forward, backward;
-    if (arguments.has("--backward") || arguments.has("--occlusions") || arguments.has("--error"))
+    const bool isBothWays =
+        arguments.has("--backward") || arguments.has("--occlusions") || arguments.has("--error");
+    if (isBothWays && mask0.empty() && mask1.empty())
         method.calcBidirectional(first, second, forward, backward);
     else
-        method.calc(first, second, forward);
+        method.calcMasked(first, second, mask0, mask1, forward);
+    if (isBothWays && backward.empty())
+        method.calcMasked(second, first, mask1, mask0, backward);
     Flows flows;
     forward.copyTo(flows.forward);
     backward.copyTo(flows.backward);
     return flows;
+}
+
+void warnIfEmpty(const std::string& path, const cv::Mat& frame, const cv::Mat& mask)
+{
+    if (!hasValidPixel(frame, mask))
+        warnInLibrarysPlace(quote(path) + " has no valid pixel, so the flow is not measured");
 }
 
 void run(const Arguments& arguments)
@@ -42,7 +53,8 @@ void run(const Arguments& arguments)
     const cv::Ptr<cv::xflow::DenseFlow> method = createMethod(arguments);
     method->setBackend(selectHardware(arguments));
 
-    Outputs outputs({frames[0], frames[1], truthPath});
+    Outputs outputs({frames[0], frames[1], truthPath, arguments.get("--mask"), arguments.get("--mask0"),
+                     arguments.get("--mask1")});
     outputs.declareFlow(forwardPath);
     if (!backwardPath.empty())
         outputs.declareFlow(backwardPath);
@@ -52,12 +64,16 @@ void run(const Arguments& arguments)
     const std::string errorPath = arguments.get("--error");
     if (!errorPath.empty())
         outputs.declareFlow(errorPath, 1);
-    ColorPicture picture(arguments, outputs);
+    FlowViews views(arguments, outputs);
 
+    const Masks masks(arguments);
     const cv::Mat first = readImage(frames[0]), second = readImage(frames[1]);
     requireSameSize(frames[0], first, frames[1], second);
     checkFrame(first);
     checkFrame(second);
+    const cv::Mat mask0 = masks.of(0, first, quote(frames[0])), mask1 = masks.of(1, second, quote(frames[1]));
+    warnIfEmpty(frames[0], first, mask0);
+    warnIfEmpty(frames[1], second, mask1);
     cv::Mat truth;
     if (!truthPath.empty())
     {
@@ -65,7 +81,7 @@ void run(const Arguments& arguments)
         requireSameSize(frames[0], first, truthPath, truth);
     }
 
-    const Flows flows = compute(*method, first, second, arguments);
+    const Flows flows = compute(*method, first, second, mask0, mask1, arguments);
     std::optional<cv::xflow::FlowError> error;
     if (!truth.empty())
         error = score(flows.forward, truth, truthPath);
@@ -82,10 +98,13 @@ void run(const Arguments& arguments)
     if (!errorPath.empty())
     {
         cv::Mat expected;
-        cv::xflow::estimateError(first, second, flows.forward, flows.backward, expected);
+        cv::xflow::estimateError(blanked(first, mask0), blanked(second, mask1), flows.forward, flows.backward,
+                                 expected);
+        if (!mask0.empty())
+            expected.setTo(NAN, mask0 == 0);
         outputs.stageFlow(errorPath, expected);
     }
-    picture.stage(flows.forward);
+    views.stage(flows.forward, blanked(first, mask0));
     outputs.commit();
 
     report(cv::format("wrote '%s', %dx%d, computed on %s", forwardPath.c_str(), first.cols, first.rows,
@@ -105,7 +124,7 @@ Command flowCommand()
         {"--error", "OUT", "also write the error to expect at each pixel, in pixels: .npy or .pfm"},
         {"--truth", "FILE", "score the flow against this true flow"}};
     return {"flow", "A B -o OUT", "Compute the optical flow from one image to another.",
-            files + ColorPicture::options() + methodOptions() + hardwareOptions(), run};
+            files + Masks::options() + FlowViews::options() + methodOptions() + hardwareOptions(), run};
 }
 
 } // namespace app

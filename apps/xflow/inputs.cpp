@@ -5,11 +5,13 @@
 #include "frame_limits.hpp"
 #include "messages.hpp"
 #include "paths.hpp"
+#include "video/tiff_stack.hpp"
 
 #include <opencv2/imgcodecs.hpp>
 #include <opencv2/xflow.hpp>
 
 #include <algorithm>
+#include <atomic>
 #include <cerrno>
 #include <filesystem>
 #include <fstream>
@@ -81,6 +83,9 @@ void checkImageFile(const std::string& path)
     if (!cv::haveImageReader(path))
         throw std::runtime_error("not an image in a format that this build reads");
 
+    // A TIFF may be a stack of gigabytes.
+    if (const int first = file.peek(); first != 0xff && first != 0x89)
+        return;
     std::string bytes(size, '\0');
     file.read(bytes.data(), static_cast<std::streamsize>(size));
     if (isTruncated(bytes))
@@ -147,7 +152,18 @@ cv::Mat decodeImage(const std::string& path)
 
 cv::Mat readImage(const std::string& path)
 {
-    cv::Mat image = decodeImage(path);
+    const cv::Mat image = decodeImage(path);
+    // A folder may hold thousands.
+    static std::atomic<int> warnings{0};
+    if (isStack(path) && warnings++ < 2)
+        report("warning: " + quote(path) +
+               " has several pages, of which only the first is read; 'xflow video' takes "
+               "such a file as a sequence");
+    return widened(image);
+}
+
+cv::Mat widened(cv::Mat image)
+{
     if (image.depth() == CV_8S)
         image.convertTo(image, CV_16S);
     else if (image.depth() == CV_32S || image.depth() > CV_64F)

@@ -11,9 +11,12 @@ namespace app {
 
 /** Reads a grey or BGR image, upright and at its own depth, or throws with the file and the cause.
 
-Signed bytes become CV_16S. 32-bit integers and half floats become floats.
+It is widened(). A TIFF with several pages draws a warning.
 */
 cv::Mat readImage(const std::string& path);
+
+//! Signed bytes become CV_16S. 32-bit integers and half floats become floats.
+cv::Mat widened(cv::Mat image);
 
 //! Reads a picture as CV_8UC1: 0 where it is black, and 255 elsewhere.
 cv::Mat readMask(const std::string& path);

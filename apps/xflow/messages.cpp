@@ -2,6 +2,7 @@
 #include "messages.hpp"
 
 #include <opencv2/core.hpp>
+#include <opencv2/core/utils/logger.hpp>
 
 #include <algorithm>
 #include <cstdio>
@@ -12,6 +13,13 @@ void report(std::string message)
 {
     std::replace(message.begin(), message.end(), '\n', ' ');
     std::fprintf(stderr, "xflow: %s\n", message.c_str());
+}
+
+void warnInLibrarysPlace(const std::string& warning)
+{
+    report("warning: " + warning);
+    namespace logging = cv::utils::logging;
+    logging::setLogLevel(std::min(logging::getLogLevel(), logging::LOG_LEVEL_ERROR));
 }
 
 std::string causeOf(const std::exception& error)

@@ -19,6 +19,9 @@ public:
 //! Prints one line on standard error.
 void report(std::string message);
 
+//! Reports a warning, and silences the library's, which would say the same without the file's name.
+void warnInLibrarysPlace(const std::string& warning);
+
 //! What went wrong, without cv::Exception's version, source file and function.
 std::string causeOf(const std::exception& error);
 

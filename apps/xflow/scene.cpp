@@ -9,8 +9,6 @@
 #include "point_cloud.hpp"
 #include "score.hpp"
 
-#include <opencv2/core/utils/logger.hpp>
-
 #include <algorithm>
 #include <optional>
 
@@ -50,10 +48,7 @@ void warnOfOddDepth(const Frame& frame, double depthScale)
             valid.push_back(depth);
     if (valid.empty())
     {
-        report("warning: " + quote(frame.depthPath) + " has no valid depth, so the motion is NaN everywhere");
-        // The library would say so again, without the file's name.
-        namespace logging = cv::utils::logging;
-        logging::setLogLevel(std::min(logging::getLogLevel(), logging::LOG_LEVEL_ERROR));
+        warnInLibrarysPlace(quote(frame.depthPath) + " has no valid depth, so the motion is NaN everywhere");
         return;
     }
     const auto median = valid.begin() + static_cast<std::ptrdiff_t>(valid.size() / 2);

@@ -5,6 +5,7 @@
 #include "methods.hpp"
 #include "paths.hpp"
 #include "video/files.hpp"
+#include "video/fingerprint.hpp"
 #include "video/flow_writer.hpp"
 #include "video/pipeline.hpp"
 #include "video/tree.hpp"
@@ -43,13 +44,21 @@ std::vector<Setting> describeSettings(const Arguments& arguments, const Products
     const cv::Ptr<cv::xflow::DenseFlow> method = createMethod(arguments),
                                         earlier = createMethodOfVersion1(arguments),
                                         earlierPreset = createPresetOfVersion1(arguments);
-    settings.insert(settings.end(), {{"start", job.selection.start.text(), "0"},
-                                     {"end", job.selection.end.text(), "none"},
-                                     {"every", std::to_string(job.selection.every), "1"},
-                                     {"fps", cv::format("%.15g", job.selection.framesPerSecond), "0"},
-                                     {"gap", std::to_string(job.gap), "1"},
-                                     {"shortSide", std::to_string(job.preparation.shortSide), "0"},
-                                     {"name", method->getDefaultName(), "none"}});
+    settings.insert(settings.end(),
+                    {{"start", job.selection.start.text(), "0"},
+                     {"end", job.selection.end.text(), "none"},
+                     {"every", std::to_string(job.selection.every), "1"},
+                     {"fps", cv::format("%.15g", job.selection.framesPerSecond), "0"},
+                     {"gap", std::to_string(job.gap), "1"},
+                     {"shortSide", std::to_string(job.preparation.shortSide), "0"},
+                     {"reference", job.reference ? std::to_string(*job.reference) : "none", "none"},
+                     {"noData", arguments.get("--no-data", "none"), "none"},
+                     {"name", method->getDefaultName(), "none"}});
+    for (const std::string mask : {"mask", "mask0", "mask1"})
+        settings.push_back(
+            {mask,
+             arguments.has("--" + mask) ? Fingerprint({arguments.get("--" + mask), {}}).digest() : "none",
+             "none"});
     for (const cv::xflow::SettingInfo& setting : cv::xflow::listSettings(*method))
     {
         const auto textOf = [&](const cv::Algorithm& algorithm) {
@@ -109,7 +118,7 @@ void readThrough(const Clip& clip, const Job& job)
         first = count == 0 ? image.size() : first;
         job.preparation.apply(image, frame->name, first);
     }
-    if (count <= job.gap)
+    if (count <= job.lead())
         throw std::runtime_error(cv::format("it has only %d frame(s) now", count));
 }
 
@@ -120,12 +129,24 @@ void runVideo(const Arguments& arguments)
     Job job;
     job.selection = parseSelection(arguments);
     job.gap = parseInteger("--gap", arguments.get("--gap", "1"), 1, MOST_GAP);
+    if (arguments.has("--reference"))
+        job.reference = parseInteger("--reference", arguments.get("--reference"), 0, INT_MAX);
+    if (job.reference && arguments.has("--gap"))
+        throw UsageError("--reference does not go with --gap");
+    if (!job.reference && (arguments.has("--mask0") || arguments.has("--mask1")))
+        throw UsageError("--mask0 and --mask1 need --reference, as a frame is otherwise both first and "
+                         "second; use --mask");
     job.products = products.streamProducts();
     job.downscale = products.downscale;
     job.createMethod = [&](bool isOfVersion1) {
-        return isOfVersion1 ? createMethodOfVersion1(arguments) : createMethod(arguments);
+        cv::Ptr<cv::xflow::DenseFlow> method =
+            isOfVersion1 ? createMethodOfVersion1(arguments) : createMethod(arguments);
+        method->setUseWarmStart(job.reference.has_value());
+        return method;
     };
     job.preparation.convert = prepareForMethod(arguments);
+    job.preparation.masks = Masks(arguments);
+    job.preparation.keepsOriginals = products.hasRegistered;
     if (arguments.has("--short-side"))
     {
         job.preparation.shortSide =
@@ -166,7 +187,7 @@ void runVideo(const Arguments& arguments)
         if (state != Record::State::STARTED)
             record.restart();
         return createFlowWriter(clip, products, record, std::move(lock), state == Record::State::STARTED,
-                                source.framesPerSecond());
+                                source, job);
     };
     runPipeline(job, pipeline);
 }
@@ -181,11 +202,13 @@ Command videoCommand()
         {"--force", "", "start again, replacing earlier results whatever their settings"}};
     const Options pairs = {
         {"--gap", "N", "pair each frame that is used with the Nth after it (default: 1)"},
+        {"--reference", "N", "give the flow from frame N to each frame, following motion that builds up"},
         {"--short-side", "PX", "resize the frames, so that vectors are in the new pixels"}};
     return {"video", "INPUT... -o DIR",
-            "Compute the flow through videos, folders of frames or lists of them; - is standard input.",
-            files + selectionOptions() + pairs + productOptions() + shardOptions() + methodOptions() +
-                hardwareOptions() + pipelineOptions(),
+            "Compute the flow through videos, TIFF stacks, folders of frames or lists of them; - is standard "
+            "input.",
+            files + selectionOptions() + pairs + Masks::options() + productOptions() + shardOptions() +
+                methodOptions() + hardwareOptions() + pipelineOptions(),
             runVideo};
 }
 

@@ -13,6 +13,7 @@ Every algorithm has a SIMD, threaded CPU path and an OpenCL path that stays on t
 #include "opencv2/xflow/devices.hpp"
 #include "opencv2/xflow/dis.hpp"
 #include "opencv2/xflow/farneback.hpp"
+#include "opencv2/xflow/flow_algebra.hpp"
 #include "opencv2/xflow/flow_io.hpp"
 #include "opencv2/xflow/flow_stream.hpp"
 #include "opencv2/xflow/flow_tools.hpp"

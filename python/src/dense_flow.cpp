@@ -29,12 +29,13 @@ auto listMethods()
 }
 
 cv::Mat calc(const DenseFlow& self, const Image& a, const Image& b, bool isRgb,
-             const std::optional<Image>& guess)
+             const std::optional<Image>& guess, const std::optional<Image>& mask0,
+             const std::optional<Image>& mask1)
 {
     cv::Mat flow;
     if (guess)
         toMat(*guess).convertTo(flow, CV_32F);
-    self->calc(toFrame(a, isRgb), toFrame(b, isRgb), flow);
+    self->calcMasked(toFrame(a, isRgb), toFrame(b, isRgb), toMat(mask0), toMat(mask1), flow);
     return flow;
 }
 
@@ -153,10 +154,16 @@ void bindStream(nb::module_& module)
             "method"_a, "gap"_a, "max_pending"_a, "prefers_device"_a)
         .def(
             "push",
-            [](const FlowStream& self, const Image& frame, bool isRgb) {
-                self.stream->push(toFrame(frame, isRgb));
+            [](const FlowStream& self, const Image& frame, bool isRgb, const std::optional<Image>& mask) {
+                self.stream->push(toFrame(frame, isRgb), toMat(mask));
             },
-            "frame"_a, "is_rgb"_a, WithoutGil())
+            "frame"_a, "is_rgb"_a, "mask"_a.none(), WithoutGil())
+        .def(
+            "set_reference",
+            [](const FlowStream& self, const Image& frame, bool isRgb, const std::optional<Image>& mask) {
+                self.stream->setReference(toFrame(frame, isRgb), toMat(mask));
+            },
+            "frame"_a, "is_rgb"_a, "mask"_a.none(), WithoutGil())
         .def(
             "pop",
             [](const FlowStream& self, bool wait) {
@@ -189,7 +196,8 @@ void bindDenseFlow(nb::module_& module)
                 new (self) DenseFlow(xflow::createDenseFlow(method, preset));
             },
             "method"_a, "preset"_a)
-        .def("calc", calc, "a"_a, "b"_a, "is_rgb"_a, "guess"_a.none(), WithoutGil())
+        .def("calc", calc, "a"_a, "b"_a, "is_rgb"_a, "guess"_a.none(), "mask0"_a.none(), "mask1"_a.none(),
+             WithoutGil())
         .def("calc_bidirectional", calcBidirectional, "a"_a, "b"_a, "is_rgb"_a, WithoutGil())
         .def("calc_next", calcNext, "frame"_a, "is_rgb"_a, WithoutGil())
         .def("calc_batch", calcBatch, "a"_a, "b"_a, "is_rgb"_a, "flows"_a.noconvert(), WithoutGil())

@@ -40,20 +40,55 @@ nb::bytes encodeField(const std::string& extension, const Image& field)
     return nb::bytes(bytes.data(), bytes.size());
 }
 
-cv::Mat flowToColor(const Image& flow, double maxLength, bool isRgb)
+cv::Mat inOrder(cv::Mat picture, bool isRgb)
 {
-    cv::Mat picture;
-    xflow::flowToColor(toMat(flow), picture, maxLength);
     if (isRgb)
         cv::cvtColor(picture, picture, cv::COLOR_BGR2RGB);
     return picture;
 }
 
-cv::Mat warp(const Image& image, const Image& flow)
+cv::Mat flowToColor(const Image& flow, double maxLength, bool hasKey, bool isRgb)
+{
+    cv::Mat picture;
+    (hasKey ? xflow::plotFlowColors : xflow::flowToColor)(toMat(flow), picture, maxLength);
+    return inOrder(picture, isRgb);
+}
+
+cv::Mat plotArrows(const Image& flow, const std::optional<Image>& background, int spacing, double scale,
+                   bool isRgb)
+{
+    cv::Mat picture;
+    xflow::plotFlowArrows(toMat(flow), background ? toFrame(*background, isRgb) : cv::Mat(), picture, spacing,
+                          scale);
+    return inOrder(picture, isRgb);
+}
+
+cv::Mat warp(const Image& image, const Image& flow, int interpolation, int border, double borderValue)
 {
     cv::Mat warped;
-    xflow::warpByFlow(toMat(image), toMat(flow), warped);
+    xflow::warpByFlow(toMat(image), toMat(flow), warped, interpolation, border, cv::Scalar::all(borderValue));
     return warped;
+}
+
+//! For a tool that makes one image of a flow and some numbers.
+template <auto TOOL, typename... Numbers>
+cv::Mat ofFlow(const Image& flow, Numbers... numbers)
+{
+    cv::Mat result;
+    TOOL(toMat(flow), result, numbers...);
+    return result;
+}
+
+cv::Mat composeFlow(const Image& first, const Image& second)
+{
+    cv::Mat composed;
+    xflow::composeFlow(toMat(first), toMat(second), composed);
+    return composed;
+}
+
+cv::Mat resizeFlow(const Image& flow, int rows, int cols)
+{
+    return ofFlow<xflow::resizeFlow>(flow, cv::Size(cols, rows));
 }
 
 std::pair<cv::Mat, cv::Mat> findOcclusions(const Image& forward, const Image& backward)
@@ -68,13 +103,6 @@ cv::Mat estimateError(const Image& a, const Image& b, const Image& forward, cons
     cv::Mat error;
     xflow::estimateError(toFrame(a, isRgb), toFrame(b, isRgb), toMat(forward), toMat(backward), error);
     return error;
-}
-
-cv::Mat downscaleFlow(const Image& flow, int factor)
-{
-    cv::Mat smaller;
-    xflow::downscaleFlow(toMat(flow), smaller, factor);
-    return smaller;
 }
 
 auto measureMotion(const Image& flow)
@@ -121,12 +149,22 @@ void bindFiles(nb::module_& module)
 
 void bindTools(nb::module_& module)
 {
-    module.def("flow_to_color", flowToColor, "flow"_a, "max_length"_a, "is_rgb"_a, WithoutGil());
-    module.def("warp", warp, "image"_a, "flow"_a, WithoutGil());
+    module.def("flow_to_color", flowToColor, "flow"_a, "max_length"_a, "has_key"_a, "is_rgb"_a, WithoutGil());
+    module.def("flow_to_arrows", plotArrows, "flow"_a, "background"_a.none(), "spacing"_a, "scale"_a,
+               "is_rgb"_a, WithoutGil());
+    module.def("warp", warp, "image"_a, "flow"_a, "interpolation"_a, "border"_a, "border_value"_a,
+               WithoutGil());
+    module.def("compose_flow", composeFlow, "first"_a, "second"_a, WithoutGil());
+    module.def("resize_flow", resizeFlow, "flow"_a, "rows"_a, "cols"_a, WithoutGil());
+    module.def("invert_flow", ofFlow<xflow::invertFlow>, "flow"_a, WithoutGil());
+    module.def("divergence", ofFlow<xflow::flowDivergence, int>, "flow"_a, "radius"_a, WithoutGil());
+    module.def("curl", ofFlow<xflow::flowCurl, int>, "flow"_a, "radius"_a, WithoutGil());
+    module.def("strain", ofFlow<xflow::flowStrain, int, int>, "flow"_a, "radius"_a, "measure"_a,
+               WithoutGil());
     module.def("find_occlusions", findOcclusions, "forward"_a, "backward"_a, WithoutGil());
     module.def("estimate_error", estimateError, "a"_a, "b"_a, "forward"_a, "backward"_a, "is_rgb"_a,
                WithoutGil());
-    module.def("downscale_flow", downscaleFlow, "flow"_a, "factor"_a, WithoutGil());
+    module.def("downscale_flow", ofFlow<xflow::downscaleFlow, int>, "flow"_a, "factor"_a, WithoutGil());
     module.def("measure_motion", measureMotion, "flow"_a, WithoutGil());
     module.def("evaluate_flow", evaluateFlow, "estimate"_a, "truth"_a, "mask"_a.none(), WithoutGil());
     module.def("evaluate_scene_flow", evaluateSceneFlow, "estimate"_a, "truth"_a, "mask"_a.none(),

@@ -11,6 +11,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from . import _core
+from ._algebra import compose_flow, curl, divergence, invert_flow, resize_flow, strain
 from ._algorithm import Algorithm
 from ._camera import CameraMotion, GlobalMotion, camera_motion, global_motion
 from ._core import DeviceError
@@ -23,7 +24,8 @@ from ._methods import DISFlow, FarnebackFlow, HornSchunckFlow, TVL1Flow, create_
 from ._scene_flow import PDSceneFlow
 from ._stream import FlowProducts, FlowStream
 from ._tools import (FlowError, MotionStats, SceneFlowError, downscale_flow, estimate_error, evaluate_flow,
-                     evaluate_scene_flow, find_occlusions, flow_to_color, measure_motion, warp)
+                     evaluate_scene_flow, find_occlusions, flow_to_arrows, flow_to_color, measure_motion,
+                     warp)
 from ._tracking import CornerDetector, PointTracker, PyrLKFlow, TrackedPoints, Tracks
 
 __version__ = _core.VERSION
@@ -34,11 +36,12 @@ __all__ = [
     "Device", "DeviceCheck", "DeviceError", "FarnebackFlow", "FlowError", "FlowProducts", "FlowStream",
     "GlobalMotion", "HornSchunckFlow", "MotionStats", "NearestMatcher", "PDSceneFlow", "PointTracker",
     "PyrLKFlow", "SceneFlowError", "TVL1Flow", "TrackedPoints", "Tracks", "camera_motion", "check_device",
-    "corners", "create_dense_flow", "decode_flow", "devices", "downscale_flow", "encode_flow",
-    "estimate_error", "evaluate_flow", "evaluate_scene_flow", "find_occlusions", "fit_flow_to_kitti", "flow",
-    "flow_batch", "flow_sequence", "flow_to_color", "get_num_threads", "global_motion", "measure_motion",
-    "methods", "opencv_version", "read_flow", "read_scene_flow", "release_memory", "set_num_threads",
-    "stream", "track", "warp", "write_flow",
+    "compose_flow", "corners", "create_dense_flow", "curl", "decode_flow", "devices", "divergence",
+    "downscale_flow", "encode_flow", "estimate_error", "evaluate_flow", "evaluate_scene_flow",
+    "find_occlusions", "fit_flow_to_kitti", "flow", "flow_batch", "flow_sequence", "flow_to_arrows",
+    "flow_to_color", "get_num_threads", "global_motion", "invert_flow", "measure_motion", "methods",
+    "opencv_version", "read_flow", "read_scene_flow", "release_memory", "resize_flow", "set_num_threads",
+    "strain", "stream", "track", "warp", "write_flow",
 ]
 
 # Pickles then name the public module, and outlast changes to the private ones.

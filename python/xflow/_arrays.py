@@ -1,10 +1,12 @@
 # SPDX-License-Identifier: Apache-2.0
 """Checks arrays, and gives them the channel axis that `_core` expects. Strides are left as they are."""
 
+import math
 import operator
 import os
-from collections.abc import Iterator, Sequence
-from typing import Any, Literal
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, Literal, TypeVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -15,6 +17,7 @@ Array = NDArray[Any]
 Flow = NDArray[np.float32]
 Frames = ArrayLike | Sequence[ArrayLike]
 Order = Literal["bgr", "rgb"]
+T = TypeVar("T")
 
 
 def dtypes(*names: str) -> tuple[np.dtype[Any], ...]:
@@ -47,6 +50,21 @@ def count(value: int, name: str, lowest: int = 1) -> int:
     return operator.index(value)
 
 
+def chosen(word: str, name: str, choices: Mapping[str, T]) -> T:
+    if word not in choices:
+        raise ValueError(f"{name} is {word!r}; it must be {either([repr(choice) for choice in choices])}")
+    return choices[word]
+
+
+def has_masked_values(value: object) -> bool:
+    return isinstance(value, np.ma.MaskedArray) and bool(np.any(value.mask))
+
+
+def unmasked(value: object) -> object:
+    """A masked array's values, those under the mask too. Anything else stays as it is."""
+    return np.asarray(value) if isinstance(value, np.ma.MaskedArray) else value
+
+
 def typed(value: object, name: str, allowed: Sequence[np.dtype[Any]]) -> Array:
     """`value` as an array of an allowed type, in either byte order."""
     if type(value) is np.ndarray and value.dtype in allowed:
@@ -54,6 +72,11 @@ def typed(value: object, name: str, allowed: Sequence[np.dtype[Any]]) -> Array:
     if value is None or isinstance(value, (str, bytes, os.PathLike)):
         hint = "did reading it fail?" if value is None else "read the file first"
         raise TypeError(f"{name} is {value!r:.80}; it must be an array ({hint})")
+    if has_masked_values(value):
+        if np.asarray(value).dtype.kind != "f":
+            raise TypeError(f"{name} has masked values, which this call takes only in floats, as NaN; pass "
+                            f"{name}.astype(numpy.float32) or {name}.filled(0)")
+        value = np.where(cast(Any, value).mask, np.nan, np.asarray(value))
     array = np.asarray(value)
     if array.dtype not in allowed and array.dtype.newbyteorder() not in allowed:
         given = f"has dtype {array.dtype}" if array.dtype != object else f"is a {type(value).__name__}"
@@ -137,6 +160,13 @@ def field(value: object, name: str, channels: Sequence[int] = (2,)) -> Array:
     return readable(array)
 
 
+def two_fields(a: ArrayLike, a_name: str, b: ArrayLike, b_name: str,
+               channels: int = 2) -> tuple[Array, Array]:
+    first, second = field(a, a_name, (channels,)), field(b, b_name, (channels,))
+    check_same_size(first, a_name, second, b_name)
+    return first, second
+
+
 def plane(value: object, name: str, allowed: Sequence[np.dtype[Any]]) -> Array:
     """(H, W[, 1]) -> (H, W, 1)"""
     array = typed(value, name, allowed)
@@ -145,11 +175,30 @@ def plane(value: object, name: str, allowed: Sequence[np.dtype[Any]]) -> Array:
     return readable(array if array.ndim == 3 else array[..., None])
 
 
-def mask(value: object, shape: Sequence[int]) -> Array | None:
+def mask(value: object, shape: Sequence[int], name: str = "mask") -> Array | None:
     """None, or bytes that are non-zero where `value` is."""
     if value is None:
         return None
-    array = typed(value, "mask", dtypes("bool", "uint8"))
+    array = typed(value, name, dtypes("bool", "uint8"))
     if array.shape not in (tuple(shape), (*shape, 1)):
-        raise wrong_shape(array, "mask", str(tuple(shape)))
+        raise wrong_shape(array, name, str(tuple(shape)))
     return array.view(np.uint8).reshape(*shape, 1)
+
+
+def _has_valid_pixel(array: Array, valid: Array | None) -> bool:
+    if valid is None and math.isfinite(sum(array[0, 0].tolist())):
+        return True
+    return any(np.isfinite(row if valid is None else row[valid[y, :, 0] != 0]).all(axis=1).any()
+               for y, row in enumerate(array))
+
+
+def masked_frame(value: object, name: str, **masks: object) -> tuple[Array, Array | None]:
+    """`frame`, and where it has data by all of `masks` and by its own if it is a masked array."""
+    array = frame(unmasked(value), name)
+    parts = [part for key, given in masks.items() if (part := mask(given, array.shape[:2], key)) is not None]
+    if has_masked_values(value):
+        parts.append(~cast(Any, value).mask.reshape(array.shape).any(axis=2, keepdims=True))
+    valid = np.logical_and.reduce(parts).view(np.uint8) if parts else None
+    if (valid is not None or array.dtype.kind == "f") and not _has_valid_pixel(array, valid):
+        warnings.warn(f"{name} has no valid pixel, so its flow is not measured", RuntimeWarning, stacklevel=3)
+    return array, valid

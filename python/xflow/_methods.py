@@ -35,7 +35,8 @@ class _Method(DenseFlow):
 class DISFlow(_Method):
     """Dense Inverse Search (Kroeger and others, 2016), the fastest method.
 
-    The presets are "ultrafast", "fast" (the default), "medium" and "best".
+    The presets are "ultrafast", "fast" (the default), "medium" and "best", and "precise" for measuring
+    the smooth motion of particles, speckle and tissue.
     """
 
     __slots__ = ()
@@ -55,6 +56,9 @@ class DISFlow(_Method):
     variational_refinement_epsilon = Setting[float]("Keeps the robust penalties smooth. More blurs edges.")
     variational_refinement_tolerance = Setting[float]("The mismatch, in pixels, that is taken for noise.")
     smoothing_passes = Setting[int]("Passes that average noise away where the flow is affine.")
+    precise_iterations = Setting[int]("Passes of the smooth fit that ends the precise preset, or 0.")
+    precise_smoothing = Setting[float]("The wavelength that this fit halves, or 0 to go by the data.")
+    use_missing_as_mask = Setting[bool]("Whether a NaN pixel counts as masked, or is given a value.")
     use_mean_normalization = Setting[bool]("Whether patches are compared with their means removed.")
     use_spatial_propagation = Setting[bool]("Whether a patch tries its neighbours' vectors.")
     use_antialiasing = Setting[bool]("Whether the pyramid is low-pass filtered, which helps on noise.")
@@ -77,6 +81,7 @@ class _WarpingMethod(_Method):
     median_filtering = Setting[int]("The side of the flow's median filter: 3, 5, or 1 or -1 for none.")
     use_exposure_matching = Setting[bool]("Whether the second frame is scaled to the first's brightness.")
     use_still_preference = Setting[bool]("Whether an area starts again from no motion where that fits.")
+    use_missing_as_mask = Setting[bool]("Whether a NaN pixel counts as masked, or is given a value.")
     scheme = Setting[int]("The preset, counted from 0, whose way of resizing and sampling is used.")
 
 

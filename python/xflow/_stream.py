@@ -69,12 +69,16 @@ class FlowStream:
         _in_python_terms(self._native.set_products, bits, _arrays.count(downscale, "downscale"))
         self._has_motion, self._has_camera = bool(motion), bool(camera)
 
-    def push(self, frame: ArrayLike, *, order: Order = "bgr") -> None:
+    def set_reference(self, frame: ArrayLike, *, order: Order = "bgr", mask: ArrayLike | None = None) -> None:
+        """Makes each flow go from this frame to the one pushed, until `restart`. Call it before the first.
+
+        To follow motion that builds up, give the method `use_warm_start=True`.
+        """
+        self._hand_over(self._native.set_reference, frame, "reference", order, mask)
+
+    def push(self, frame: ArrayLike, *, order: Order = "bgr", mask: ArrayLike | None = None) -> None:
         """Copies the next frame. It may wait for work, but raises if `max_pending` flows await `pop`."""
-        array = _arrays.frame(frame, "frame")
-        if self._number != _devices.CPU:
-            _core.use_device(self._number)
-        _in_python_terms(self._native.push, array, _arrays.is_rgb(order))
+        self._hand_over(self._native.push, frame, "frame", order, mask)
 
     def pop(self, wait: bool = False) -> Flow | None:
         """The next flow, or None if none is ready.
@@ -100,6 +104,13 @@ class FlowStream:
     def restart(self) -> None:
         """Drops what has not been taken, and starts another video, which may have another size."""
         self._native.restart()
+
+    def _hand_over(self, function: Callable[..., None], frame: ArrayLike, name: str, order: Order,
+                   mask: ArrayLike | None) -> None:
+        array, valid = _arrays.masked_frame(frame, name, mask=mask)
+        if self._number != _devices.CPU:
+            _core.use_device(self._number)
+        _in_python_terms(function, array, _arrays.is_rgb(order), valid)
 
     def __reduce__(self) -> NoReturn:
         raise TypeError("a FlowStream has threads, so it cannot be pickled; pickle its method instead")

@@ -65,10 +65,10 @@ need_opencl_runtime() { need ocl-icd-libopencl1 pocl-opencl-icd; }
 
 need_opencv() { [[ -n ${OpenCV_DIR:-} ]] || need libopencv-dev libeigen3-dev; }
 
-need_ffmpeg_libraries() { need pkg-config:pkg-config libavformat-dev libavcodec-dev libswscale-dev; }
+need_decoders() { need pkg-config:pkg-config libavformat-dev libavcodec-dev libswscale-dev libtiff-dev; }
 
 need_test_tools() {
-    need_ffmpeg_libraries
+    need_decoders
     need libhdf5-dev ffmpeg:ffmpeg hdf5-tools:h5dump parallel:parallel
 }
 

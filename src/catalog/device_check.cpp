@@ -70,6 +70,11 @@ void checkDenseFlow(Checks& checks, const std::vector<Size>& sizes)
     add("tvl1 with gamma", withLighting, CV_8UC1);
     for (const int type : {CV_8UC3, CV_16UC1, CV_32FC1})
         add(typeToString(type) + " frames", createDenseFlow(), type);
+    checks.add("masks", [&] {
+        const Mat frame = frameOf(sizes.front(), CV_8UC1);
+        Mat flow;
+        onDevice(createDenseFlow())->calcMasked(frame, frame, frame > 100, noArray(), flow);
+    });
     checks.add("batches", [&] {
         const std::vector<Mat> frames(3, frameOf(sizes.front(), CV_8UC1));
         std::vector<UMat> flows;
@@ -106,6 +111,11 @@ void checkOthers(Checks& checks, Size size)
     UMat onGpu;
     checks.add("flowToColor", [&] { flowToColor(flow, onGpu); });
     checks.add("warpByFlow", [&] { warpByFlow(image, flow, onGpu); });
+    checks.add("warpByFlow, cubic", [&] { warpByFlow(image, flow, onGpu, INTER_CUBIC); });
+    checks.add("composeFlow", [&] { composeFlow(flow, flow, onGpu); });
+    checks.add("resizeFlow", [&] { resizeFlow(flow, onGpu, size / 2); });
+    checks.add("invertFlow", [&] { invertFlow(flow, onGpu); });
+    checks.add("flowCurl", [&] { flowCurl(flow, onGpu); });
     checks.add("findOcclusions", [&] { findOcclusions(flow, flow, onGpu); });
     checks.add("estimateError", [&] { estimateError(image, image, flow, flow, onGpu); });
     checks.add("downscaleFlow", [&] { downscaleFlow(flow, onGpu, 2); });

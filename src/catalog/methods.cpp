@@ -43,7 +43,9 @@ Ptr<DenseFlow> createFarneback(int preset)
 
 std::vector<Entry> entries()
 {
-    return {{{"dis", {"ultrafast", "fast", "medium", "best"}, "fast"}, create<DISFlow>, createDISOfVersion1},
+    return {{{"dis", {"ultrafast", "fast", "medium", "best", "precise"}, "fast"},
+             create<DISFlow>,
+             createDISOfVersion1},
             {{"tvl1", {"default", "classic", "denseflow"}, "default"},
              create<TVL1Flow>,
              createOfVersion1<TVL1Flow>},

@@ -35,16 +35,31 @@ Params Params::presetOfVersion1(int preset)
         params.useAntialiasing = params.useContrastNormalization = true;
         params.useWideSearch = params.useEdgeSnapping = params.useConsistencyCheck = true;
         break;
+    case DISFlow::PRESET_PRECISE:
+        return Params::preset(preset);
     default:
-        refuseValue("preset", preset, "PRESET_ULTRAFAST, PRESET_FAST, PRESET_MEDIUM or PRESET_BEST");
+        refuseValue("preset", preset,
+                    "PRESET_ULTRAFAST, PRESET_FAST, PRESET_MEDIUM, PRESET_BEST or PRESET_PRECISE");
     }
     return params;
 }
 
 Params Params::preset(int preset)
 {
+    if (preset == DISFlow::PRESET_PRECISE)
+    {
+        // The patches need only come within a pixel. Large ones hold several particles, however sparse.
+        Params params = Params::preset(DISFlow::PRESET_BEST);
+        params.patchSize = 16;
+        params.patchStride = 8;
+        params.smoothingPasses = 0;
+        params.useWideSearch = params.useEdgeSnapping = params.useConsistencyCheck = false;
+        params.useModelFilling = params.useDominantMotion = false;
+        params.preciseIterations = 8;
+        return params;
+    }
     Params params = presetOfVersion1(preset);
-    params.useStillPreference = true;
+    params.useStillPreference = params.useMissingAsMask = true;
     if (preset == DISFlow::PRESET_BEST)
     {
         params.farMatchingScale = 0;
@@ -83,6 +98,9 @@ Settings Params::settings()
                                {"variationalRefinementEpsilon", &epsilon, 1e-4f, 10, 0.01f},
                                {"variationalRefinementTolerance", &tolerance, 0, 10, 0},
                                {"smoothingPasses", &smoothingPasses, 0, 8, 0},
+                               {"preciseIterations", &preciseIterations, 0, 1000, 0},
+                               {"preciseSmoothing", &preciseSmoothing, 0, 1e5, 0},
+                               {"useMissingAsMask", &useMissingAsMask, 0, 1, 0},
                                {"useOversampling", &useOversampling, 0, 1, 0},
                                {"useStillPreference", &useStillPreference, 0, 1, 0},
                                {"useModelFilling", &useModelFilling, 0, 1, 0},
@@ -111,6 +129,7 @@ Params Params::forProbe(Size frame) const
     small.coarsestScale = -1;
     small.farMatchingScale = plan.matched.empty() ? -1 : small.finestScale;
     small.smoothingPasses = std::min(smoothingPasses, 2);
+    small.preciseIterations = std::min(preciseIterations, 2);
     small.patchStride = (patchSize + 1) / 2;
     small.descentIterations = defaults.descentIterations;
     small.refinementIterations = std::min(refinementIterations, 2);
@@ -124,6 +143,12 @@ Size Params::probeSize() const
 {
     // Three pyramid levels, whatever the patches.
     return ImageParams::probeSize() + Size(10, 6) * std::max(patchSize - 8, 0);
+}
+
+GreyFormat Params::greyFormat() const
+{
+    // The peaks of the brightest particles lie above a measured range, and clipping them would move them.
+    return preciseIterations > 0 ? GreyFormat{0, 1000} : GreyFormat{GREY_SCALE};
 }
 
 RefineWeights Params::refineWeights() const
@@ -205,6 +230,8 @@ XFLOW_SETTING_BY_NAME(DISFlow, int, FarMatchingScale, "farMatchingScale")
 XFLOW_SETTING_BY_NAME(DISFlow, float, VariationalRefinementEpsilon, "variationalRefinementEpsilon")
 XFLOW_SETTING_BY_NAME(DISFlow, float, VariationalRefinementTolerance, "variationalRefinementTolerance")
 XFLOW_SETTING_BY_NAME(DISFlow, int, SmoothingPasses, "smoothingPasses")
+XFLOW_SETTING_BY_NAME(DISFlow, int, PreciseIterations, "preciseIterations")
+XFLOW_SETTING_BY_NAME(DISFlow, float, PreciseSmoothing, "preciseSmoothing")
 XFLOW_SETTING_BY_NAME(DISFlow, bool, UseOversampling, "useOversampling")
 XFLOW_SETTING_BY_NAME(DISFlow, bool, UseStillPreference, "useStillPreference")
 XFLOW_SETTING_BY_NAME(DISFlow, bool, UseModelFilling, "useModelFilling")

@@ -3,6 +3,7 @@
 #define OPENCV_XFLOW_DIS_SCHEDULE_HPP
 
 #include "dis/far_matcher.hpp"
+#include "precise/fit.hpp"
 
 #include <atomic>
 #include <utility>
@@ -22,30 +23,47 @@ public:
     using Stages = typename Target::template Stages<CpuStages, OpenCLStages>;
     struct Pyramid : Stages::Pyramid
     {
-        //! If so, the last of `levels` is the finest one, oversampled. Batches move all of `levels` about.
-        bool hasOversampled = false;
+        //! Batches move all of `levels` about, so these follow the last level there: first the finest one
+        //! oversampled, and then the precise fit's spline.
+        bool hasOversampled = false, hasSpline = false;
+        Image mask;
         uint64 serial = 0; //!< Differs each time that any pyramid is built.
     };
 
-    Engine(Target& backend, const Params& settings) : stages(backend.hardware()), params(settings) {}
+    Engine(Target& backend, const Params& settings)
+        : stages(backend.hardware()), params(settings), fit(backend)
+    {}
 
     void prepare(const Frame<Image>& grey, Pyramid& pyramid)
     {
         static std::atomic<uint64> built{0};
         pyramid.serial = ++built;
         plan = params.planFor(grey.image.size());
-        Level oversampled;
+        pyramid.mask = grey.mask;
+        Level oversampled, spline;
+        if (std::exchange(pyramid.hasSpline, false))
+        {
+            std::swap(spline, pyramid.levels.back());
+            pyramid.levels.pop_back();
+        }
         if (std::exchange(pyramid.hasOversampled, false))
             std::swap(oversampled, pyramid.levels.back());
         if (params.useAntialiasing)
             stages.buildAntialiasedPyramid(grey.image, plan.built, params.grid(), pyramid);
         else
             stages.buildPyramid(grey.image, plan.built, params.grid(), pyramid);
-        if (!plan.oversamples)
-            return;
-        stages.oversample(pyramid.levels[plan.searched.start - 1], params.grid(), oversampled);
-        pyramid.levels.push_back(std::move(oversampled));
-        pyramid.hasOversampled = true;
+        if (plan.oversamples)
+        {
+            stages.oversample(pyramid.levels[plan.searched.start - 1], params.grid(), oversampled);
+            pyramid.levels.push_back(std::move(oversampled));
+            pyramid.hasOversampled = true;
+        }
+        if (params.preciseIterations > 0)
+        {
+            fit.prepare(grey.image, spline);
+            pyramid.levels.push_back(std::move(spline));
+            pyramid.hasSpline = true;
+        }
     }
 
     void estimate(const Pyramid& from, const Pyramid& to, const Image& guess, const Image& flow)
@@ -67,6 +85,9 @@ public:
         matcher.smooth(levelsOf(direction), levelsOf(1 - direction), finest, params, flows[direction],
                        spareFlow);
         stages.enlarge(flows[direction], finest, flow);
+        if (params.preciseIterations > 0)
+            fit.improve({from.levels.back(), from.mask}, {to.levels.back(), to.mask},
+                        params.preciseIterations, params.preciseSmoothing, flow);
     }
 
 private:
@@ -108,7 +129,7 @@ private:
         for (int direction = 0; params.useContrastNormalization && direction < 2; direction++)
             stages.normalise(image(direction, level), pass.grid, normalised[direction]);
         const auto searched = [&](int direction) -> const Level& {
-            return pass.isOversampled                ? levelsOf(direction).back()
+            return pass.isOversampled                ? oversampledOf(direction)
                    : params.useContrastNormalization ? normalised[direction]
                                                      : image(direction, level);
         };
@@ -224,7 +245,7 @@ private:
         for (int i = 0; i < iterations; i++)
         {
             stages.refine(image(direction, level),
-                          isOversampled(level) ? levelsOf(1 - direction).back() : image(1 - direction, level),
+                          isOversampled(level) ? oversampledOf(1 - direction) : image(1 - direction, level),
                           flows[direction], params.refineWeights(), spareFlow);
             std::swap(flows[direction], spareFlow);
         }
@@ -232,11 +253,16 @@ private:
 
     const std::vector<Level>& levelsOf(int direction) const { return frames[direction]->levels; }
     const Level& image(int direction, int level) const { return levelsOf(direction)[level]; }
+    const Level& oversampledOf(int direction) const
+    {
+        return levelsOf(direction).rbegin()[frames[direction]->hasSpline ? 1 : 0];
+    }
     bool isOversampled(int level) const { return plan.oversamples && level == plan.searched.start; }
     int directions() const { return params.useConsistencyCheck ? 2 : 1; }
 
     Stages stages;
     const Params& params;
+    precise::Fit<Target> fit;
     Plan plan = {};
     FarMatcher<Stages> matcher{stages};
     const Pyramid* frames[2] = {};

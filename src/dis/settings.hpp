@@ -25,7 +25,6 @@ struct Plan
 struct Params : FlowParams
 {
     static constexpr const char* NAME = "xflow_DISFlow";
-    static constexpr int FIXED_GREY_SCALE = GREY_SCALE;
 
     int finestScale = 2, coarsestScale = -1, farMatchingScale = -1;
     int patchSize = 8;
@@ -33,6 +32,8 @@ struct Params : FlowParams
     int descentIterations = 6;
     int refinementIterations = 3;
     int smoothingPasses = 0;
+    int preciseIterations = 0;
+    float preciseSmoothing = 0;
     float alpha = 20, delta = 5, gamma = 10, edgeWeight = 0.1f, epsilon = 0.01f, tolerance = 0;
     bool useMeanNormalization = true;
     bool useSpatialPropagation = true;
@@ -52,6 +53,7 @@ struct Params : FlowParams
     void checkCombination() const override;
     Params forProbe(Size frame) const;
     Size probeSize() const override;
+    GreyFormat greyFormat() const override;
 
     PatchGrid grid() const { return {patchSize, patchStride}; }
     RefineWeights refineWeights() const;

@@ -61,6 +61,11 @@ bool Batch::hasUMat() const
     });
 }
 
+bool Batch::hasMask() const
+{
+    return std::any_of(frames.begin(), frames.end(), [](const Input& frame) { return !frame.mask.empty(); });
+}
+
 bool Batch::canShareFrames(const Pair& pair, const ImageParams& params) const
 {
     // Doubles are narrowed to floats first.

@@ -18,6 +18,7 @@ struct Batch
         _InputArray image;
         Size size;
         int type;
+        _InputArray mask = {};
     };
     struct Pair
     {
@@ -32,12 +33,15 @@ struct Batch
     //! Identifies a sequence's first frame. Its last `gap` frames stay prepared, for a batch that goes on
     //! from them.
     FrameName name;
+    //! Whether every pair has frame 0, which `name` then identifies, at one end.
+    bool hasReference = false;
     bool flowsMayBeGuesses = false;
     _InputArray earlierFlow; //!< For a sequence's warm start, if there is one.
     const std::atomic<bool>* cancellation = nullptr;
 
     bool isCancelled() const { return cancellation != nullptr && *cancellation; }
     bool hasUMat() const;
+    bool hasMask() const;
     //! Whether each frame of the pair can be prepared without the other, and so for other pairs too.
     bool canShareFrames(const Pair& pair, const ImageParams& params) const;
 };
@@ -54,6 +58,7 @@ class BatchRunner
 public:
     virtual ~BatchRunner() = default;
     virtual void runBatch(const Batch& batch) = 0;
+    virtual void checkTakesMasks() const = 0;
 };
 
 /** The arguments of calcBatch or calcSequence as a Batch.

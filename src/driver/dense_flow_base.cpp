@@ -49,6 +49,25 @@ void DenseFlow::calcSequence(InputArrayOfArrays frames, OutputArrayOfArrays flow
     calcEach(*this, BatchArguments(frames, gap).attachFlows(flows, false));
 }
 
+void DenseFlow::calcMasked(InputArray I0, InputArray I1, InputArray mask0, InputArray mask1,
+                           InputOutputArray flow)
+{
+    if (!mask0.empty() || !mask1.empty())
+        CV_Error(Error::StsNotImplemented, "this class takes no masks, as it does not override calcMasked()");
+    calc(I0, I1, flow);
+}
+
+XFLOW_SETTING_BY_NAME(DenseFlow, bool, UseMissingAsMask, "useMissingAsMask")
+
+void FlowParams::checkTakesMasks() const
+{
+    if (reproduces() != nullptr)
+        CV_Error(Error::StsBadArg,
+                 format("this preset takes no mask, because it reproduces %s, which has none; use "
+                        "DIS, or the default preset of TV-L1 or Horn-Schunck",
+                        reproduces()));
+}
+
 Settings FlowParams::withCommonSettings(Settings own)
 {
     own.push_back({"useInitialFlow", &useInitialFlow});
@@ -77,6 +96,17 @@ void FlowParams::checkPair(InputArray I0, InputArray I1, InputOutputArray forwar
             CV_Error(Error::StsBadArg, "forward and backward use the same memory; they must be apart");
     }
     checkCombination();
+}
+
+Mat runProbeWithHoles(DenseFlow& method, const FlowParams& params, Vec2i types)
+{
+    Mat1b masks[] = {Mat1b(params.probeSize(), 255), Mat1b(params.probeSize(), 255)};
+    masks[0](Rect(20, 12, 13, 11)) = 0;
+    masks[1](Rect(45, 20, 10, 14)) = 0;
+    Mat flow(params.probeSize(), CV_32FC2, Scalar(1, 0));
+    method.calcMasked(probeImage(types[0], 0, params), probeImage(types[1], 1, params), masks[0], masks[1],
+                      flow);
+    return flow;
 }
 
 Mat runProbeBatch(DenseFlow& method, const FlowParams& params, const Batch& batch)

@@ -13,10 +13,16 @@ namespace cv::xflow {
 struct FlowParams : ImageParams
 {
     bool useInitialFlow = false, useWarmStart = false;
+    bool useMissingAsMask = false; //!< A setting of the methods that take masks.
 
     Settings withCommonSettings(Settings own);
     //! Throws if settings that are each valid do not go together. Setters cannot, as their order is free.
     virtual void checkCombination() const {}
+    //! What the method would no longer reproduce if it took a mask. Null if it takes one.
+    virtual const char* reproduces() const { return nullptr; }
+    bool masksMissingPixels() const override { return useMissingAsMask && reproduces() == nullptr; }
+    void checkTakesMasks() const;
+
     void checkFlow(InputOutputArray flow, const char* name, Size size) const;
     //! `backward` is null for one direction.
     void checkPair(InputArray I0, InputArray I1, InputOutputArray forward,
@@ -26,6 +32,9 @@ struct FlowParams : ImageParams
 //! The self-check's batch: two pairs for each pair of types in `batch`. Its results are UMats, to take the
 //! kernel that copies layers.
 Mat runProbeBatch(DenseFlow& method, const FlowParams& params, const Batch& batch);
+
+//! The self-check's pair with holes, of frames of these types.
+Mat runProbeWithHoles(DenseFlow& method, const FlowParams& params, Vec2i types);
 
 /** Implements DenseFlow. `Impl` is the class that derives from this one.
 
@@ -41,9 +50,19 @@ public:
 
     void calc(InputArray I0, InputArray I1, InputOutputArray flow) override
     {
+        calcMasked(I0, I1, noArray(), noArray(), flow);
+    }
+
+    void calcMasked(InputArray I0, InputArray I1, InputArray mask0, InputArray mask1,
+                    InputOutputArray flow) override
+    {
         const Lock lock(this->mutex);
         this->params.checkPair(I0, I1, flow, nullptr);
-        this->runPair({I0}, {I1}, flow.isUMat(), [&](auto& work) {
+        checkMask(mask0, "mask0", I0, "I0");
+        checkMask(mask1, "mask1", I1, "I1");
+        if (!mask0.empty() || !mask1.empty())
+            this->params.checkTakesMasks();
+        this->runPair({I0, {}, mask0}, {I1, {}, mask1}, flow.isUMat(), [&](auto& work) {
             estimate(work, 0, I0.size(), flow, false, [](const auto& /*result*/) {});
         });
     }
@@ -99,6 +118,8 @@ public:
         run(batch);
     }
 
+    void checkTakesMasks() const override { this->snapshot().checkTakesMasks(); }
+
     void collectGarbage() override
     {
         Driver<Interface, Params, Engine>::collectGarbage();
@@ -114,23 +135,17 @@ public:
 private:
     using typename Driver<Interface, Params, Engine>::Lock;
 
-    void onSettingsChanged() override
-    {
-        Driver<Interface, Params, Engine>::onSettingsChanged();
-        settingsVersion++;
-    }
-
     void run(const Batch& batch)
     {
         if (batch.pairs.empty())
             return;
-        if (batch.flowsMayBeGuesses || (batch.gap > 0 && this->params.useWarmStart))
-            return runFromGuesses(batch);
+        if (batch.flowsMayBeGuesses || (batch.gap > 0 && this->params.useWarmStart) || batch.hasReference ||
+            batch.hasMask())
+            return runOneByOne(batch);
         Progress progress;
         const SelfCheck check(
             Params::NAME, [&](Backend backend) { return probeBatch(backend, batch, progress.frameSize); });
         const auto job = [&](auto& work) {
-            work.forgetFramesUnless(settingsVersion);
             if constexpr (std::is_same_v<decltype(work.backend), CpuBackend>)
                 splitForThreads(batch,
                                 [&](const Batch& part, int threads) { runPairByPair(work, part, threads); });
@@ -144,10 +159,12 @@ private:
         });
     }
 
-    //! A warm start needs the pair before, and a guess must outlast a failure, so these go one by one.
-    void runFromGuesses(const Batch& batch)
+    //! A warm start needs the pair before, a guess must outlast a failure, and holes take two runs.
+    void runOneByOne(const Batch& batch)
     {
-        const bool isWarm = batch.gap > 0 && this->params.useWarmStart;
+        if (batch.hasMask())
+            this->params.checkTakesMasks();
+        const bool isWarm = (batch.gap > 0 || batch.hasReference) && this->params.useWarmStart;
         _InputArray earlier = batch.earlierFlow;
         for (size_t i = 0; i < batch.pairs.size() && !batch.isCancelled(); i++)
         {
@@ -156,12 +173,14 @@ private:
             const bool startsWarm = isWarm && earlier.size() == first.size;
             if (this->params.useInitialFlow && !batch.flowsMayBeGuesses)
                 pair.flow.release();
-            this->runPair({first.image}, {second.image}, pair.flow.isUMat(), [&](auto& work) {
+            const auto job = [&](auto& work) {
                 if (startsWarm)
                     work.backend.copyInput(earlier, work.lastFlow);
                 estimate(
                     work, 0, first.size, pair.flow, false, [](const auto& /*result*/) {}, startsWarm);
-            });
+            };
+            this->runPair({first.image, {}, first.mask}, {second.image, {}, second.mask}, pair.flow.isUMat(),
+                          job, batch.hasReference && pair.from == 0 ? batch.name : FrameName());
             earlier = pair.flow;
         }
     }
@@ -185,7 +204,7 @@ private:
         try
         {
             const Image result = work.backend.output(flow, size, CV_32FC2, work.flow);
-            work.engine.estimate(work.prepared[from].pyramid, work.prepared[1 - from].pyramid, guess, result);
+            work.estimatePair(from, guess, result);
             work.backend.deliver(result, flow);
             finish(result);
         }
@@ -201,6 +220,8 @@ private:
 
     Mat probe(Backend backend, const FrameArgument& first, const FrameArgument& second) const override
     {
+        if (HoleScope::current() != nullptr)
+            return probeWithHoles(backend, *HoleScope::current());
         Params small = probeParams(this->params.forProbe(first.image.size()), backend);
         small.useInitialFlow = small.useInitialFlow || small.useWarmStart;
         const Mat I0 = probeImage(first.image.type(), 0, small);
@@ -219,13 +240,22 @@ private:
 
     Mat probeBatch(Backend backend, const Batch& batch, Size frameSize) const
     {
+        if (HoleScope::current() != nullptr)
+            return probeWithHoles(backend, *HoleScope::current());
         Params small = probeParams(this->params.forProbe(frameSize), backend);
         small.useInitialFlow = false;
         Impl method(small);
         return runProbeBatch(method, small, batch);
     }
 
-    uint64 settingsVersion = 0;
+    Mat probeWithHoles(Backend backend, const HoleScope& pair) const
+    {
+        Params small = probeParams(this->params.forProbe(pair.size), backend);
+        small.useInitialFlow = small.useInitialFlow || small.useWarmStart;
+        Impl method(small);
+        return runProbeWithHoles(method, small, pair.types);
+    }
+
     int64 chunkPixels = INT_MAX; //!< Lowered when the device runs out of memory.
 };
 

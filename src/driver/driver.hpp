@@ -49,15 +49,19 @@ protected:
     //! Runs the method on a small pair like the one at hand, for the self-check.
     virtual Mat probe(Backend backend, const FrameArgument& first, const FrameArgument& second) const = 0;
 
-    //! Prepares both frames, and calls `estimate(workspace)`.
+    //! Prepares both frames, and calls `estimate(workspace)`. If the first has a name, it stays prepared for
+    //! the next call that gives that name.
     template <typename Estimate>
     void runPair(const FrameArgument& first, const FrameArgument& second, bool hasUMatOutput,
-                 const Estimate& estimate)
+                 const Estimate& estimate, FrameName firstName = {})
     {
         video.isPrepared = false;
         const SelfCheck check(Params::NAME, [&](Backend backend) { return probe(backend, first, second); });
         const auto job = [&](const auto& work) {
-            work->preparePair({work->input(first, 0), work->input(second, 1)}, false);
+            work->forgetFramesUnless(settingsVersion);
+            work->preparePair({work->input(first, 0), work->input(second, 1)},
+                              work->prepared[0].name.isSameAs(firstName));
+            work->prepared[0].name = work->hasHoles ? FrameName() : firstName;
             estimate(*work);
         };
         choice.run(this->params.backend, hasUMatOutput || hasUMat(first) || hasUMat(second), job,
@@ -70,12 +74,20 @@ protected:
     {
         video.isPrepared = false;
         choice.runOrShrink(
-            this->params.backend, hasUMatArgument, [&](const auto& work) { job(*work); }, shrink,
-            this->params);
+            this->params.backend, hasUMatArgument,
+            [&](const auto& work) {
+                work->forgetFramesUnless(settingsVersion);
+                job(*work);
+            },
+            shrink, this->params);
     }
 
     //! A prepared frame is good only for the settings that it was made with.
-    void onSettingsChanged() override { video.isPrepared = false; }
+    void onSettingsChanged() override
+    {
+        video.isPrepared = false;
+        settingsVersion++;
+    }
 
     //! Whether a video is under way. Throws unless a frame of this size can come next.
     bool continuesVideo(Size size) const
@@ -131,7 +143,10 @@ private:
         bool isPrepared = false; //!< In `prepared[0]` of the workspace that ran last.
     };
 
-    static bool hasUMat(const FrameArgument& frame) { return frame.image.isUMat() || frame.depth.isUMat(); }
+    static bool hasUMat(const FrameArgument& frame)
+    {
+        return frame.image.isUMat() || frame.depth.isUMat() || frame.mask.isUMat();
+    }
 
     template <typename Target>
     static void copy(Target& backend, const FrameArgument& frame, Frame<typename Target::Image>& kept)
@@ -171,6 +186,7 @@ private:
 
     BackendChoice<WorkspaceOn> choice;
     Video video;
+    uint64 settingsVersion = 0;
 };
 
 } // namespace cv::xflow

@@ -27,26 +27,32 @@ public:
         : work(workspace), device(workspace.backend.device), batch(pairs)
     {}
 
-    void run(const Chunk& chunk)
+    //! Returns false, with no flow made, if a frame may have holes.
+    bool run(const Chunk& chunk)
     {
         const int count = static_cast<int>(chunk.size());
+        bool isWhole = false;
         if (isSequence(chunk))
         {
             prepareSequence(chunk.front().from, count + batch.gap);
             auto later = work.prepared[0].pyramid;
             for (ImageStack& level : later.levels)
                 level = level.from(batch.gap);
-            estimate(chunk, later);
+            isWhole = !work.prepared[0].mayHaveHoles;
+            if (isWhole)
+                estimate(chunk, later);
         }
         else
         {
             device.setLayers(Range(0, count));
-            work.preparePair({{stack(0, [&](int i) { return chunk[i].from; })},
-                              {stack(1, [&](int i) { return chunk[i].to; })}},
-                             false);
-            estimate(chunk, work.prepared[1].pyramid);
+            isWhole = !work.preparePyramids({{stack(0, [&](int i) { return chunk[i].from; })},
+                                             {stack(1, [&](int i) { return chunk[i].to; })}},
+                                            false);
+            if (isWhole)
+                estimate(chunk, work.prepared[1].pyramid);
         }
         device.setLayers(Range(0, 1));
+        return isWhole;
     }
 
 private:
@@ -67,10 +73,10 @@ private:
         auto& held = work.prepared[0];
         const int gap = batch.gap, tail = held.layers - gap;
         const auto& levels = held.pyramid.levels;
-        const bool continues = tail >= gap && (held.name + tail).isSameAs(batch.name + first) &&
-                               std::all_of(levels.begin(), levels.end(), [&](const ImageStack& level) {
-                                   return level.empty() || level.hasRoomFor(count);
-                               });
+        const bool continues =
+            tail >= gap && !held.mayHaveHoles && (held.name + tail).isSameAs(batch.name + first) &&
+            std::all_of(levels.begin(), levels.end(),
+                        [&](const ImageStack& level) { return level.empty() || level.hasRoomFor(count); });
         for (size_t i = 0; continues && i < levels.size(); i++)
         {
             std::vector<LayerCopy> copies;
@@ -136,10 +142,8 @@ void runOnDevice(Work& work, const Batch& batch, int64 maxPixels, Progress& prog
     {
         const Size size = batch.frames[chunk.front().from].size;
         progress = {size, size.area() * static_cast<int64>(chunk.size())};
-        if (longest(size) == 1)
-            alone.push_back(chunk.front());
-        else if (!batch.isCancelled())
-            Layered<Work>(work, batch).run(chunk);
+        if (longest(size) == 1 || (!batch.isCancelled() && !Layered<Work>(work, batch).run(chunk)))
+            alone.insert(alone.end(), chunk.begin(), chunk.end());
     }
     if (alone.empty())
         return;

@@ -40,14 +40,19 @@ public:
     {
         const Batch::Input &first = batch.frames[pair.from], &second = batch.frames[pair.to];
         const bool shares = batch.canShareFrames(pair, owner.params);
-        if (!shares)
-            work.preparePair({work.input({first.image}, 0), work.input({second.image}, 1)}, false);
         // The later frame comes first: while this thread prepares it, another may be preparing the earlier
         // one.
-        const Prepared& to = shares ? take(work, pair.to) : work.prepared[1];
-        const Prepared& from = shares ? take(work, pair.from) : work.prepared[0];
+        const Prepared* to = shares ? &take(work, pair.to) : nullptr;
+        const Prepared* from = shares ? &take(work, pair.from) : nullptr;
+        const bool isPrepared = shares && !from->mayHaveHoles && !to->mayHaveHoles;
+        if (!isPrepared)
+            work.preparePair({work.input({first.image}, 0), work.input({second.image}, 1)}, false);
+
         const auto result = work.backend.output(pair.flow, first.size, CV_32FC2, work.flow);
-        work.engine.estimate(from.pyramid, to.pyramid, {}, result);
+        if (isPrepared)
+            work.engine.estimate(from->pyramid, to->pyramid, {}, result);
+        else
+            work.estimatePair(0, {}, result);
         work.backend.deliver(result, pair.flow);
         if (shares)
         {

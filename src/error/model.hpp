@@ -25,14 +25,15 @@ enum Feature
 };
 
 //! Each feature has this added before its logarithm is taken.
-constexpr float FLOORS[FEATURES] = {0.005f, 0.02f, 0.02f, 0.003f, 0.1f};
+constexpr float FLOORS[FEATURES] = {0.0006f, 0.02f, 0.02f, 0.00001f, 0.03f};
 //! The last is the constant term. The benchmarks' Accuracy.ErrorEstimate prints them.
-constexpr float WEIGHTS[FEATURES + 1] = {0.640f, 0.177f, 0.236f, 0.186f, 0.204f, 1.385f};
+constexpr float WEIGHTS[FEATURES + 1] = {0.685f, 0.153f, 0.191f, 0.147f, 0.189f, 1.439f};
 
 //! A round trip also misses by this share of the distance at which the vector ends outside the frame.
 constexpr float OUTSIDE_SHARE = 0.05f;
 //! Both directions may be wrong alike, so the square of the unexplained variance over the squared gradient
-//! counts as a miss too. This is added to that gradient, which keeps noise out.
+//! counts as a miss too. This is added to that gradient, which keeps noise out. A miss under a pixel is
+//! squared again, as bilinear sampling leaves that much on fine texture.
 constexpr float MISMATCH_FLOOR = 20, MISMATCH_WEIGHT = 0.5f;
 //! A round trip that meets an unknown vector misses by this many pixels.
 constexpr float UNKNOWN_MISS = 4;

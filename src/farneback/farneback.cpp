@@ -45,6 +45,8 @@ struct Params : FlowParams
         useGaussianWindow = (flags & OPTFLOW_FARNEBACK_GAUSSIAN) != 0;
     }
 
+    const char* reproduces() const override { return "OpenCV's calcOpticalFlowFarneback"; }
+
     //! Large enough for two levels.
     Size probeSize() const override { return {73, 2 * MIN_LEVEL_SIDE}; }
 

@@ -54,6 +54,20 @@ float fillMissing(const Mat& frame, Point at, const GreyMap& map)
     return count > 0 ? sum / count : 127.5f;
 }
 
+//! Returns how many are valid. It has no branch, so that the compiler can use SIMD.
+int keepValid(float* values, const uchar* mask, int count, float blank, uchar* valid)
+{
+    int kept = 0;
+    for (int x = 0; x < count; x++)
+    {
+        const int isValid = static_cast<int>(mask[x] != 0) & static_cast<int>(std::abs(values[x]) <= FLT_MAX);
+        values[x] = isValid != 0 ? values[x] : blank;
+        valid[x] = static_cast<uchar>(-isValid);
+        kept += isValid;
+    }
+    return kept;
+}
+
 Program greyProgram(const ImageStack& frame)
 {
     static const KernelFile file = {"grey", BuildOptions()
@@ -74,7 +88,7 @@ void measureRange(CpuBackend& /*backend*/, const Mat& frame, GreyBuffers<Mat>& b
 }
 
 Mat toGrey(CpuBackend& /*backend*/, const Mat& frame, const InputRange& range, RangeUse use,
-           const Mat& otherExtremes, GreyBuffers<Mat>& buffers, int fixedScale)
+           const Mat& otherExtremes, GreyBuffers<Mat>& buffers, const GreyFormat& format, Flag* missing)
 {
     if (frame.type() == CV_8UC1)
         return frame;
@@ -86,6 +100,7 @@ Mat toGrey(CpuBackend& /*backend*/, const Mat& frame, const InputRange& range, R
         return grey;
     }
 
+    const int fixedScale = format.fixedScale;
     const Vec2f full(0, 255);
     const auto valuesOf = [](const Mat& extremes) {
         return extremes.empty() ? Vec4f() : Vec4f(extremes.ptr<float>());
@@ -94,7 +109,8 @@ Mat toGrey(CpuBackend& /*backend*/, const Mat& frame, const InputRange& range, R
     const GreyMap map = range.isSet()
                             ? mapBetween(asFloats(range), full, Vec2f(-GREY_LIMIT, GREY_LIMIT))
                             : mapBetween(rangeOf(use == RangeUse::Joined ? joinExtremes(own, other) : own),
-                                         use == RangeUse::MatchOther ? rangeOf(other) : full, full);
+                                         use == RangeUse::MatchOther ? rangeOf(other) : full,
+                                         Vec2f(-format.headroom, 255 + format.headroom));
     const GreyMap stored =
         fixedScale == 0 ? map : GreyMap{map.halfBlack, map.gain, map.base, 0, 255, fixedScale};
     grey.create(frame.size(), fixedScale == 0 ? CV_32FC1 : CV_16SC1);
@@ -108,6 +124,13 @@ Mat toGrey(CpuBackend& /*backend*/, const Mat& frame, const InputRange& range, R
             readLuma(frame, y, Range(0, frame.cols), luma[0]);
             if (mapFiniteRow(isa, luma, 0, stored, grey.ptr(y)))
                 continue;
+            if (missing != nullptr &&
+                !std::all_of(luma[0], luma[0] + frame.cols, [](float value) { return std::isfinite(value); }))
+            {
+                missing->raise();
+                grey.row(y) = 0;
+                continue;
+            }
             for (int x = 0; x < frame.cols; x++)
             {
                 const float level =
@@ -135,7 +158,8 @@ void measureRange(OpenCLBackend& backend, const ImageStack& frame, GreyBuffers<I
 }
 
 ImageStack toGrey(OpenCLBackend& backend, const ImageStack& frame, const InputRange& range, RangeUse use,
-                  const ImageStack& otherExtremes, GreyBuffers<ImageStack>& buffers, int /*fixedScale*/)
+                  const ImageStack& otherExtremes, GreyBuffers<ImageStack>& buffers, const GreyFormat& format,
+                  Flag* missing)
 {
     Device& device = backend.device;
     if (frame.type() == CV_8UC1)
@@ -150,13 +174,48 @@ ImageStack toGrey(OpenCLBackend& backend, const ImageStack& frame, const InputRa
     }
     device.create(grey, frame.size(), CV_32FC1);
     const ImageStack none;
-    const bool isMeasured = !range.isSet();
-    device.launch(greyProgram(frame), "deepToGrey", Grid::pixels(frame.size()), reads(frame),
-                  reads(isMeasured ? buffers.extremes : none),
-                  reads(isMeasured && use == RangeUse::Joined ? otherExtremes : none),
-                  reads(isMeasured && use == RangeUse::MatchOther ? otherExtremes : none), asFloats(range),
-                  GREY_LIMIT, writes(grey));
+    const bool isMeasured = !range.isSet(), watches = missing != nullptr && frame.depth() == CV_32F;
+    device.launch(
+        greyProgram(frame), "deepToGrey", Grid::pixels(frame.size()), reads(frame),
+        reads(isMeasured ? buffers.extremes : none),
+        reads(isMeasured && use == RangeUse::Joined ? otherExtremes : none),
+        reads(isMeasured && use == RangeUse::MatchOther ? otherExtremes : none), asFloats(range),
+        isMeasured ? Vec2f(-format.headroom, 255 + format.headroom) : Vec2f(-GREY_LIMIT, GREY_LIMIT),
+        writes(watches ? missing->image(device) : UMat()), watches ? missing->stamp() : 0, writes(grey));
     return grey;
+}
+
+void markHoles(CpuBackend& /*backend*/, const Mat& frame, const Mat& mask, float blank, Mat& luma, Mat& valid,
+               Flag& hasHoles, Flag& hasData)
+{
+    luma.create(frame.size(), CV_32FC1);
+    valid.create(frame.size(), CV_8UC1);
+    const Mat1b all(1, frame.cols, 255);
+    runStage("mark holes", frame.size(), 2, [&, cols = frame.cols](Range rows) {
+        for (int y = rows.start; y < rows.end; y++)
+        {
+            auto* values = luma.ptr<float>(y);
+            const uchar* given = mask.empty() ? all[0] : mask.ptr(y);
+            uchar* flags = valid.ptr(y);
+            readLuma(frame, y, Range(0, cols), values);
+            const int count = keepValid(values, given, cols, blank, flags);
+            if (count < cols)
+                hasHoles.raise();
+            if (count > 0)
+                hasData.raise();
+        }
+    });
+}
+
+void markHoles(OpenCLBackend& backend, const ImageStack& frame, const ImageStack& mask, float blank,
+               ImageStack& luma, ImageStack& valid, Flag& hasHoles, Flag& hasData)
+{
+    Device& device = backend.device;
+    device.create(luma, frame.size(), CV_32FC1);
+    device.create(valid, frame.size(), CV_8UC1);
+    device.launch(greyProgram(frame), "markHoles", Grid::pixels(frame.size()), reads(frame), reads(mask),
+                  blank, writes(hasHoles.image(device)), hasHoles.stamp(), writes(hasData.image(device)),
+                  hasData.stamp(), writes(luma), writes(valid));
 }
 
 } // namespace cv::xflow

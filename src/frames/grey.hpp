@@ -4,7 +4,7 @@
 #ifndef OPENCV_XFLOW_FRAMES_GREY_HPP
 #define OPENCV_XFLOW_FRAMES_GREY_HPP
 
-#include "backend/backends.hpp"
+#include "backend/flag.hpp"
 #include "frames/image_params.hpp"
 
 namespace cv::xflow {
@@ -42,14 +42,24 @@ void measureRange(OpenCLBackend& backend, const ImageStack& frame, GreyBuffers<I
 
 /** Returns `frame` itself or `buffers.grey`. If `range` is not set, the measured extremes take its place.
 
-A pixel that is not finite takes the mean of its valid neighbours, or mid-grey. Given a
-`fixedScale`, the CPU gives CV_16SC1 in place of floats: 0 to 255 times that scale, which halves the memory
-traffic.
+A pixel that is not finite takes the mean of its valid neighbours, or mid-grey. If there is a flag for
+`missing` pixels, it is raised instead, and the result is of no use.
 */
 Mat toGrey(CpuBackend& backend, const Mat& frame, const InputRange& range, RangeUse use,
-           const Mat& otherExtremes, GreyBuffers<Mat>& buffers, int fixedScale = 0);
+           const Mat& otherExtremes, GreyBuffers<Mat>& buffers, const GreyFormat& format = {},
+           Flag* missing = nullptr);
 ImageStack toGrey(OpenCLBackend& backend, const ImageStack& frame, const InputRange& range, RangeUse use,
-                  const ImageStack& otherExtremes, GreyBuffers<ImageStack>& buffers, int fixedScale = 0);
+                  const ImageStack& otherExtremes, GreyBuffers<ImageStack>& buffers,
+                  const GreyFormat& format = {}, Flag* missing = nullptr);
+
+/** The frame as one channel of floats in its own units, and `valid`: 255 where that is finite and not masked.
+
+The other pixels get the value `blank`. `mask` may be empty.
+*/
+void markHoles(CpuBackend& backend, const Mat& frame, const Mat& mask, float blank, Mat& luma, Mat& valid,
+               Flag& hasHoles, Flag& hasData);
+void markHoles(OpenCLBackend& backend, const ImageStack& frame, const ImageStack& mask, float blank,
+               ImageStack& luma, ImageStack& valid, Flag& hasHoles, Flag& hasData);
 
 } // namespace cv::xflow
 

@@ -17,17 +17,26 @@ struct InputRange
     bool isSet() const { return black != white; }
 };
 
+//! How an algorithm wants the grey levels of deep frames.
+struct GreyFormat
+{
+    //! If not 0, the CPU gives CV_16SC1 of 0 to 255 times this. That halves the memory traffic of floats.
+    int fixedScale = 0;
+    //! How many grey levels a pixel may lie beyond a measured range before it is clipped.
+    float headroom = 0;
+};
+
 struct ImageParams
 {
-    //! If not 0, the algorithm takes deep frames in this fixed point as well; see toGrey().
-    static constexpr int FIXED_GREY_SCALE = 0;
-
     int backend = BACKEND_AUTO;
     InputRange inputRange;
 
     virtual ~ImageParams() = default;
     //! Whether a float frame spans 0 to 1 unless a range is set, as in the programs that some presets follow.
     virtual bool hasUnitFloats() const { return false; }
+    virtual GreyFormat greyFormat() const { return {}; }
+    //! Whether a pixel that is not finite counts as masked. If not, toGrey() gives it a value.
+    virtual bool masksMissingPixels() const { return false; }
     //! Of the self-check's frames.
     virtual Size probeSize() const { return {73, 48}; }
 

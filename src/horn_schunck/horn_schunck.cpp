@@ -32,7 +32,7 @@ struct Params : warping::Params
         if (preset != HornSchunckFlow::PRESET_DEFAULT)
             refuseValue("preset", preset, "PRESET_DEFAULT or PRESET_CLASSIC");
         scales = 100;
-        useExposureMatching = useStillPreference = useDamping = true;
+        useExposureMatching = useStillPreference = useDamping = useMissingAsMask = true;
         warps = 3;
         medianSize = 5;
         alpha = 4;
@@ -44,6 +44,11 @@ struct Params : warping::Params
         return withWarpingSettings(std::size(SCHEMES), {{"alpha", &alpha, 1e-3, 1e6},
                                                         {"iterations", &iterations, 0, 1e6},
                                                         {"useDamping", &useDamping, 0, 1, 0}});
+    }
+
+    const char* reproduces() const override
+    {
+        return scheme == HornSchunckFlow::PRESET_CLASSIC ? "the method of 1981" : nullptr;
     }
 
     Params forProbe(Size /*frame*/) const

@@ -18,14 +18,15 @@ const ocl::internal::ProgramEntry& findEntry(const char* file)
 {
     using namespace ocl::xflow;
     for (const auto* entry :
-         {&grey_oclsrc,       &flow_tools_oclsrc,    &dis_pyramid_oclsrc,   &dis_search_oclsrc,
-          &dis_dense_oclsrc,  &dis_refine_oclsrc,    &dis_snap_oclsrc,      &dis_vote_oclsrc,
-          &dis_match_oclsrc,  &dis_models_oclsrc,    &dis_fill_oclsrc,      &dis_dominant_oclsrc,
-          &warping_oclsrc,    &median_oclsrc,        &tvl1_oclsrc,          &horn_schunck_oclsrc,
-          &scene_flow_oclsrc, &surf_detect_oclsrc,   &surf_describe_oclsrc, &scene_flow_iterate_oclsrc,
-          &matcher_oclsrc,    &layers_oclsrc,        &motion_oclsrc,        &error_estimate_oclsrc,
-          &farneback_oclsrc,  &farneback_fit_oclsrc, &lucas_kanade_oclsrc,  &corners_oclsrc,
-          &cells_oclsrc,      &halve_oclsrc})
+         {&grey_oclsrc,        &flow_tools_oclsrc,    &dis_pyramid_oclsrc,   &dis_search_oclsrc,
+          &dis_dense_oclsrc,   &dis_refine_oclsrc,    &dis_snap_oclsrc,      &dis_vote_oclsrc,
+          &dis_match_oclsrc,   &dis_models_oclsrc,    &dis_fill_oclsrc,      &dis_dominant_oclsrc,
+          &warping_oclsrc,     &median_oclsrc,        &tvl1_oclsrc,          &horn_schunck_oclsrc,
+          &scene_flow_oclsrc,  &surf_detect_oclsrc,   &surf_describe_oclsrc, &scene_flow_iterate_oclsrc,
+          &matcher_oclsrc,     &layers_oclsrc,        &motion_oclsrc,        &error_estimate_oclsrc,
+          &farneback_oclsrc,   &farneback_fit_oclsrc, &lucas_kanade_oclsrc,  &corners_oclsrc,
+          &cells_oclsrc,       &halve_oclsrc,         &precise_oclsrc,       &holes_oclsrc,
+          &flow_algebra_oclsrc})
     {
         if (std::strcmp(entry->name, file) == 0)
             return *entry;

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
-// flowToColor, warpByFlow, findOcclusions and downscaleFlow.
-// Options: CHANNEL, the type to warp, and IS_FLOAT.
+// flowToColor, warpByFlow, composeFlow, findOcclusions and downscaleFlow.
+// Options: CHANNEL, the type to warp, and SATURATE, which converts a float to it.
 
 // Lengths are not negative, so their bits are in the order of their values.
 __kernel void findLongest(IMAGE(const float2, flow), IMAGE(int, longest))
@@ -65,8 +65,96 @@ __kernel void warp(IMAGE(const CHANNEL, image), IMAGE(const float2, flow), int c
     for (int channel = 0; channel < channels; channel++)
     {
         const float value = exists ? SAMPLE(IMAGE_TAP, taps) : 0;
-        AT(warped, x * channels + channel, y) = IS_FLOAT ? value : rint(value);
+        AT(warped, x * channels + channel, y) = SATURATE(value);
     }
+}
+
+// -1 stands for the border's value.
+int borderPixel(int index, int size, int border)
+{
+    if (index >= 0 && index < size)
+        return index;
+    if (border == BORDER_CONSTANT || border == BORDER_REPLICATE)
+        return border == BORDER_CONSTANT ? -1 : clamp(index, 0, size - 1);
+    const int period = border == BORDER_WRAP      ? size
+                       : border == BORDER_REFLECT ? 2 * size
+                                                  : max(2 * size - 2, 1);
+    const int folded = (index % period + period) % period;
+    return folded < size ? folded : period - folded - (border == BORDER_REFLECT ? 1 : 0);
+}
+
+// Linear, cubic or Lanczos, for 2, 4 or 8 taps.
+float weightAt(float distance, int taps)
+{
+    if (taps == 2)
+        return 1 - distance;
+    if (taps == 8)
+        return distance < 1e-6f ? M_PI_F * M_PI_F / 4
+                                : sinpi(distance) * sinpi(distance / 4) / (distance * distance);
+    return distance < 1 ? 1 + distance * distance * (1.25f * distance - 2.25f)
+                        : -0.75f * (distance - 1) * (2 - distance) * (2 - distance);
+}
+
+// The pixels that have a weight along one axis. Returns how many there are.
+int footprint(int start, float vector, int size, int taps, int border, int* pixels, float* weights)
+{
+    int whole = start + (int)floor(vector);
+    const float t = vector - floor(vector);
+    const int count = t == 0 ? 1 : taps;
+    // Halves go to the even pixel, as in cvRound.
+    if (taps == 1 && (t > 0.5f || (t == 0.5f && whole % 2 != 0)))
+        whole++;
+    float total = 0;
+    for (int i = 0; i < count; i++)
+    {
+        const int offset = i - (count - 1) / 2;
+        pixels[i] = borderPixel(whole + offset, size, border);
+        weights[i] = count == 1 ? 1 : weightAt(fabs(t - offset), taps);
+        total += weights[i];
+    }
+    for (int i = 0; i < count && count > 1; i++)
+        weights[i] /= total;
+    return count;
+}
+
+__kernel void warpFiltered(IMAGE(const CHANNEL, image), IMAGE(const float2, flow), int channels, int taps,
+                           int border, float4 borderValue, IMAGE(CHANNEL, warped))
+{
+    EACH_PIXEL_OF(flow);
+    const bool exists = isKnown(AT(flow, x, y));
+    const float2 vector = exists ? AT(flow, x, y) : (float2)(0);
+    int columns[8], rows[8];
+    float across[8], down[8];
+    const int width = footprint(x, vector.x, COLS(flow), taps, border, columns, across),
+              height = footprint(y, vector.y, ROWS(flow), taps, border, rows, down);
+    for (int channel = 0; channel < channels; channel++, borderValue = borderValue.yzwx)
+    {
+        float sum = 0;
+        for (int j = 0; j < height; j++)
+        {
+            float line = 0;
+            for (int i = 0; i < width; i++)
+                line += across[i] *
+                        (columns[i] < 0 || rows[j] < 0 ? borderValue.x : IMAGE_TAP(columns[i], rows[j]));
+            sum += down[j] * line;
+        }
+        AT(warped, x * channels + channel, y) = SATURATE(exists ? sum : borderValue.x);
+    }
+}
+
+// An unknown vector may be finite, and must not be mixed into a known one.
+float2 knownOrNaN(float2 vector)
+{
+    return isKnown(vector) ? vector : (float2)(NAN);
+}
+
+__kernel void compose(IMAGE(const float2, first), IMAGE(const float2, second), IMAGE(float2, composed))
+{
+    EACH_PIXEL_OF(first);
+    const float2 vector = AT(first, x, y);
+    const Taps taps = tapsAt((int2)(x, y), isKnown(vector) ? vector : (float2)(0), SIZE(first));
+#define SECOND_TAP(i, j) knownOrNaN(AT(second, i, j))
+    AT(composed, x, y) = knownOrNaN(vector) + SAMPLE(SECOND_TAP, taps);
 }
 
 __kernel void checkConsistency(IMAGE(const float2, forward), IMAGE(const float2, backward), float2 tolerance,

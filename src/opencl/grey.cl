@@ -145,19 +145,34 @@ float fillMissing(IMAGE(const CHANNEL, frame), int x, int y, GreyMap map)
 
 // The range is `given` unless there are extremes: the frame's `own`, and others to join or to match.
 __kernel void deepToGrey(IMAGE(const CHANNEL, frame), IMAGE(const float4, own), IMAGE(const float4, joined),
-                         IMAGE(const float4, matched), float2 given, float givenLimit, IMAGE(float, grey))
+                         IMAGE(const float4, matched), float2 given, float2 limits, IMAGE(int, missing),
+                         int stamp, IMAGE(float, grey))
 {
     EACH_PIXEL_OF(grey);
-    GreyMap map = {given, (float2)(0, 255), (float2)(-givenLimit, givenLimit)};
+    GreyMap map = {given, (float2)(0, 255), limits};
     if (COLS(own) > 0)
-    {
         map.from = rangeOf(join(AT(own, 0, 0), COLS(joined) > 0 ? AT(joined, 0, 0) : NO_EXTREMES));
-        map.limits = map.to;
-    }
     if (COLS(matched) > 0)
         map.to = rangeOf(AT(matched, 0, 0));
     const float luma = lumaAt(PASS(frame), x, y);
     AT(grey, x, y) = isfinite(luma) ? toGrey(luma, map) : fillMissing(PASS(frame), x, y, map);
+    if (!isfinite(luma) && COLS(missing) > 0)
+        AT(missing, 0, 0) = stamp;
+}
+
+__kernel void markHoles(IMAGE(const CHANNEL, frame), IMAGE(const uchar, mask), float blank,
+                        IMAGE(int, hasHoles), int holeStamp, IMAGE(int, hasData), int dataStamp,
+                        IMAGE(float, luma), IMAGE(uchar, valid))
+{
+    EACH_PIXEL_OF(luma);
+    const float value = lumaAt(PASS(frame), x, y);
+    const bool isValid = isfinite(value) && (COLS(mask) == 0 || AT(mask, x, y) != 0);
+    AT(luma, x, y) = isValid ? value : blank;
+    AT(valid, x, y) = isValid ? 255 : 0;
+    if (isValid)
+        AT(hasData, 0, 0) = dataStamp;
+    else
+        AT(hasHoles, 0, 0) = holeStamp;
 }
 
 #if CHANNELS > 1

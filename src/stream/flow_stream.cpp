@@ -118,9 +118,14 @@ public:
         checkDownscaleFactor("downscale", downscale);
         own().setProducts({products, downscale});
     }
-    void push(InputArray frame) override
+    void setReference(InputArray frame, InputArray mask, InputArray guess) override
     {
-        own().push(frame);
+        own().setReference(frame, mask, guess);
+    }
+
+    void push(InputArray frame, InputArray mask) override
+    {
+        own().push(frame, mask);
     }
     bool pop(OutputArray flow, bool wait) override
     {

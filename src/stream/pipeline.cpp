@@ -38,7 +38,7 @@ void unshare(OutputArray flow)
 
 Pipeline::Pipeline(const Ptr<DenseFlow>& flowMethod, int frameGap, int pendingLimit)
     : method(flowMethod), runner(dynamic_cast<BatchRunner*>(flowMethod.get())),
-      backend(runner != nullptr ? flowMethod->getBackend() : BACKEND_CPU), gap(frameGap),
+      backend(runner != nullptr ? flowMethod->getBackend() : BACKEND_CPU), usualGap(frameGap),
       maxPending(pendingLimit)
 {
     const auto start = [this](void (Pipeline::*stage)()) {
@@ -160,15 +160,73 @@ void Pipeline::setProducts(const ProductChoice& wanted)
     if (pushed > 0)
         CV_Error(Error::StsBadArg, "setProducts() must come before a video's first frame");
     choice = wanted;
+    if (reference && choice.has(FlowStream::CAMERA))
+        reference->thumbnail = thumbnailOf(*reference);
 }
 
-void Pipeline::push(InputArray frame)
+void Pipeline::checkFrame(InputArray frame, InputArray mask) const
 {
     checkImage(frame, "frame");
+    checkMask(mask, "mask", frame, "frame");
+    if (!mask.empty() && runner != nullptr)
+        runner->checkTakesMasks();
+}
+
+Pipeline::Input Pipeline::admit(InputArray frame, InputArray mask, StreamImage memory)
+{
+    Input input = {std::move(memory), frame.isUMat(), {}, fetchPixels(mask).clone()};
+    StreamImage& image = input.image;
+    image.isOnDevice = tryOnDevice(backend, frame.isUMat() || prefersDevice, hasLogged,
+                                   [&] { uploader.upload(frame, image.onDevice); });
+    if (!image.isOnDevice)
+        fetchPixels(frame, image.onHost).copyTo(image.onHost);
+    if (choice.has(FlowStream::CAMERA))
+        input.thumbnail = thumbnailOf(input);
+    return input;
+}
+
+Mat1f Pipeline::thumbnailOf(Input& input)
+{
+    if (input.mask.empty())
+        return cells.thumbnail(input.image.array());
+    Mat shown;
+    fetchPixels(input.image.array()).copyTo(shown, input.mask);
+    return cells.thumbnail(shown);
+}
+
+void Pipeline::takeContextOf(const Input& input)
+{
+    if (input.image.isOnDevice && context.empty())
+        context = ocl::OpenCLExecutionContext::getCurrent();
+}
+
+void Pipeline::setReference(InputArray frame, InputArray mask, InputArray guess)
+{
+    checkFrame(frame, mask);
+    checkGuess(guess, "guess", frame.size());
+    const std::scoped_lock turns(pushing, popping);
+    if (pushed > 0)
+        CV_Error(Error::StsBadArg, "setReference() must come before a video's first frame");
+    Input input = admit(frame, mask, {});
+    const Mat start = fetchPixels(guess).clone();
+
+    const Lock lock(mutex);
+    takeContextOf(input);
+    reference = std::move(input);
+    gap = 0;
+    lastFlows = {};
+    lastFlows[TO_LATER].onHost = start;
+}
+
+void Pipeline::push(InputArray frame, InputArray mask)
+{
+    checkFrame(frame, mask);
     const Lock turn(pushing);
     Lock lock(mutex);
     if (isFinished)
         CV_Error(Error::StsBadArg, "a frame was pushed after finish(); call restart() for another video");
+    if (reference)
+        checkSameSize(frame, "frame", reference->image.array(), "the reference");
     if (pushed > 0 && frame.size() != size)
         CV_Error(Error::StsUnmatchedSizes,
                  format("frame %lld is %dx%d but those before were %dx%d; another video needs a new or "
@@ -188,20 +246,11 @@ void Pipeline::push(InputArray frame)
     waitForWork(lock, [&] { return pairs() - ready < std::min(STAGES * batchLength(), maxPending - 1); });
     if (breakdown)
         std::rethrow_exception(breakdown);
-    Input input = {takeSpare(spareFrames), frame.isUMat()};
+    StreamImage memory = takeSpare(spareFrames);
     lock.unlock();
-
-    StreamImage& image = input.image;
-    image.isOnDevice = tryOnDevice(backend, frame.isUMat() || prefersDevice, hasLogged,
-                                   [&] { uploader.upload(frame, image.onDevice); });
-    if (!image.isOnDevice)
-        fetchPixels(frame, image.onHost).copyTo(image.onHost);
-    if (choice.has(FlowStream::CAMERA))
-        input.thumbnail = cells.thumbnail(image.array());
-
+    Input input = admit(frame, mask, std::move(memory));
     lock.lock();
-    if (image.isOnDevice && context.empty())
-        context = ocl::OpenCLExecutionContext::getCurrent();
+    takeContextOf(input);
     frames.push_back(std::move(input));
     pushed++;
     hasFrames.notify_one();
@@ -282,6 +331,8 @@ void Pipeline::restart()
         spareFrames.push_back(std::move(frame.image));
     results.clear();
     lastFlows = {};
+    reference.reset();
+    gap = usualGap;
     pushed = computed = ready = popped = 0;
     video = newVideoNumber();
     isFinished = false;

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 // FlowStream's three stages. The caller's thread uploads in push(), one thread computes, and one downloads.
 //
-// Pair i goes from frame i to frame i + gap. Counters say how far each stage has come:
+// Pair i goes from frame i to frame i + gap, or from the reference to frame i. Counters say how far each
+// stage has come:
 //     popped <= ready <= computed <= pairs()
 // The computing thread takes whatever has been pushed, so batches grow only while it is the bottleneck.
 
@@ -16,6 +17,7 @@
 #include <condition_variable>
 #include <deque>
 #include <mutex>
+#include <optional>
 #include <thread>
 
 namespace cv::xflow {
@@ -27,7 +29,8 @@ public:
     ~Pipeline();
 
     void setProducts(const ProductChoice& wanted);
-    void push(InputArray frame);
+    void setReference(InputArray frame, InputArray mask, InputArray guess);
+    void push(InputArray frame, InputArray mask);
     bool pop(OutputArray flow, bool waits);
     bool popProducts(FlowProducts& products, bool waits);
     void finish();
@@ -51,6 +54,7 @@ private:
         StreamImage image;
         bool cameFromDevice = false;
         Mat1f thumbnail = {};
+        Mat mask = {};
     };
     struct Result
     {
@@ -64,6 +68,11 @@ private:
     static constexpr int STAGES = 3;
 
     static StreamImage takeSpare(std::vector<StreamImage>& spares);
+    void checkFrame(InputArray frame, InputArray mask) const;
+    //! Copies a frame to where the method will want it. It needs no lock but `pushing`.
+    Input admit(InputArray frame, InputArray mask, StreamImage memory);
+    Mat1f thumbnailOf(Input& input);
+    void takeContextOf(const Input& input);
     int64 pairs() const { return std::max<int64>(pushed - gap, 0); }
     //! The most pairs in a batch. One batch may be waiting, one computing and one downloading.
     int batchLength() const;
@@ -93,7 +102,7 @@ private:
     const Ptr<DenseFlow> method;
     BatchRunner* const runner; //!< Null for a class that a user has derived.
     const Backend backend;
-    const int gap, maxPending;
+    const int usualGap, maxPending;
 
     std::mutex pushing, popping;    //!< Callers take turns at each end.
     Courier uploader, collector;    //!< For push() and for pop().
@@ -103,7 +112,9 @@ private:
     std::mutex mutex; //!< For all that follows. The images in the queues belong to the stage that has them.
     std::condition_variable hasFrames, hasComputed, hasReady;
     Size size;
-    ProductChoice choice; //!< This and `video` change only while no pair is under way.
+    ProductChoice choice; //!< This and the next three change only while no pair is under way.
+    std::optional<Input> reference;
+    int gap = usualGap; //!< 0 if there is a reference.
     uint64 video = newVideoNumber();
     ocl::OpenCLExecutionContext context;
     std::deque<Input> frames;   //!< From number `computed` on.

@@ -44,7 +44,7 @@ void Pipeline::computeBatches()
                 else if (choice.needs(direction) && runner != nullptr)
                     flow.onHost = takeHostFlow();
             }
-            outcomes[i].thumbnails = {frames[i].thumbnail, second.thumbnail};
+            outcomes[i].thumbnails = {(reference ? *reference : frames[i]).thumbnail, second.thumbnail};
             outcomes[i].isWantedOnHost =
                 !second.cameFromDevice || !second.image.isOnDevice || !choice.isPlain();
         }
@@ -91,7 +91,7 @@ void Pipeline::compute(int64 first, const std::vector<Input*>& inputs, std::vect
     };
     const int count = static_cast<int>(outcomes.size());
     const bool isWarm = runner != nullptr && method->getUseWarmStart();
-    if (runner != nullptr && !isWarm && count > 1 && !attempt(Range(0, count)))
+    if (runner != nullptr && !isWarm && !reference && count > 1 && !attempt(Range(0, count)))
         return;
     // After a batch has failed, this finds the pairs that are at fault.
     for (int i = 0; i < count && !isDropping; i++)
@@ -107,19 +107,34 @@ void Pipeline::computePairs(int64 first, const std::vector<Input*>& inputs, Rang
     };
     Batch batch;
     batch.gap = gap;
-    batch.name =
-        direction == TO_LATER ? FrameName{video, first + range.start} : FrameName{newVideoNumber(), 0};
+    batch.hasReference = reference.has_value();
+    batch.name = reference               ? FrameName{video, -1}
+                 : direction == TO_LATER ? FrameName{video, first + range.start}
+                                         : FrameName{newVideoNumber(), 0};
     batch.earlierFlow = lastFlows[direction].array();
     batch.cancellation = &isDropping;
+    const auto add = [&](Input& input) {
+        const _InputArray image = input.image.array();
+        batch.frames.push_back({image, image.size(), image.type(), input.mask});
+    };
+    if (reference)
+        add(*reference);
     for (int i = 0; i < range.size() + gap; i++)
-    {
-        const _InputArray image = inputs[nth(i, range.size() + gap)]->image.array();
-        batch.frames.push_back({image, image.size(), image.type()});
-    }
+        add(*inputs[nth(i, range.size() + gap)]);
     for (int i = 0; i < range.size(); i++)
-        batch.pairs.push_back({i, i + gap, outcomes[nth(i, range.size())].flows[direction].array()});
+    {
+        const auto [from, to] = !reference              ? std::pair(i, i + gap)
+                                : direction == TO_LATER ? std::pair(0, i + 1)
+                                                        : std::pair(i + 1, 0);
+        batch.pairs.push_back({from, to, outcomes[nth(i, range.size())].flows[direction].array()});
+    }
+
     if (runner == nullptr)
-        return method->calc(batch.frames.front().image, batch.frames.back().image, batch.pairs.front().flow);
+    {
+        const Batch::Pair& pair = batch.pairs.front();
+        const Batch::Input &from = batch.frames[pair.from], &to = batch.frames[pair.to];
+        return method->calcMasked(from.image, to.image, from.mask, to.mask, pair.flow);
+    }
     runner->runBatch(batch);
     if (method->getUseWarmStart())
     {

@@ -40,20 +40,6 @@ Vec3b colorOf(const Vec2d& vector, double maxLength, const std::vector<Vec3d>& w
     return color;
 }
 
-double longestLength(const Mat& flow)
-{
-    std::vector<double> longestInRow(flow.rows);
-    forEachRowInParallel(flow.size(), [&](int y) {
-        const Vec2f* row = flow.ptr<Vec2f>(y);
-        double longest = 0;
-        for (int x = 0; x < flow.cols; x++)
-            if (isKnown(row[x]))
-                longest = std::max(longest, lengthOf(row[x]));
-        longestInRow[y] = longest;
-    });
-    return *std::max_element(longestInRow.begin(), longestInRow.end());
-}
-
 Mat paint(const Mat& flow, double maxLength)
 {
     static const std::vector<Vec3d> wheel = makeColorWheel();

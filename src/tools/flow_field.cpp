@@ -5,6 +5,8 @@
 
 #include "backend/transfer.hpp"
 
+#include <algorithm>
+
 namespace cv::xflow {
 
 void checkTwoDimensions(InputArray array, const char* name)
@@ -34,6 +36,20 @@ bool hasUnknown(const Mat& field)
             found |= isKnown(components[i]) ? 0 : 1;
     }
     return found != 0;
+}
+
+double longestLength(const Mat& flow)
+{
+    std::vector<double> longestInRow(flow.rows);
+    forEachRowInParallel(flow.size(), [&](int y) {
+        const Vec2f* row = flow.ptr<Vec2f>(y);
+        double longest = 0;
+        for (int x = 0; x < flow.cols; x++)
+            if (isKnown(row[x]))
+                longest = std::max(longest, lengthOf(row[x]));
+        longestInRow[y] = longest;
+    });
+    return *std::max_element(longestInRow.begin(), longestInRow.end());
 }
 
 Mat flowField(InputArray flow, const char* name, int channels)

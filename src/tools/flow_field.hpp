@@ -40,6 +40,9 @@ Mat flowField(InputArray flow, const char* name, int channels = 2);
 //! For a field of floats. It is far faster than a loop that deals with each unknown vector.
 bool hasUnknown(const Mat& field);
 
+//! Of the known vectors in a flow of floats; 0 if there are none.
+double longestLength(const Mat& flow);
+
 void checkTwoDimensions(InputArray array, const char* name);
 
 //! Calls `body(y)` for every row, on as many threads as the size is worth.

@@ -13,10 +13,22 @@ namespace cv::xflow {
 //! The tools' kernels, for images of this depth.
 inline Program toolProgram(int depth = CV_32F)
 {
-    static const KernelFile file = {"flow_tools"};
-    return {file, BuildOptions()
-                      .define("CHANNEL", channelType(depth))
-                      .define("IS_FLOAT", static_cast<int>(depth == CV_32F))};
+    static const KernelFile file = {"flow_tools", BuildOptions()
+                                                      .define("BORDER_CONSTANT", BORDER_CONSTANT)
+                                                      .define("BORDER_REPLICATE", BORDER_REPLICATE)
+                                                      .define("BORDER_REFLECT", BORDER_REFLECT)
+                                                      .define("BORDER_WRAP", BORDER_WRAP)};
+    return {file,
+            BuildOptions()
+                .define("CHANNEL", channelType(depth))
+                .define("SATURATE", depth == CV_32F ? std::string("convert_float")
+                                                    : format("convert_%s_sat_rte", channelType(depth)))};
+}
+
+inline const KernelFile& algebraKernels()
+{
+    static const KernelFile file = {"flow_algebra"};
+    return file;
 }
 
 /** Runs `job(backend)` if BACKEND_AUTO would take the device, and returns whether that worked.
@@ -42,6 +54,17 @@ bool runToolOnDevice(const char* name, bool hasUMat, const Probe& probe, const J
         KeptBackend fresh;
         job((kept != nullptr ? *kept : fresh).get());
     });
+}
+
+//! Has `launch(result)` write an image of its own, as `dst` may overlap an input, and copies that to `dst`.
+template <typename Launch>
+void launchInto(OpenCLBackend& backend, OutputArray dst, Size size, int type, const Launch& launch)
+{
+    UMat result;
+    backend.device.create(result, size, type);
+    launch(result);
+    backend.copyOut(result, dst);
+    backend.endCall();
 }
 
 //! The tools that a stream runs on every pair. One object keeps their kernels and buffers between calls.

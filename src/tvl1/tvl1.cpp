@@ -48,7 +48,7 @@ struct Params : warping::Params
         {
         case TVL1Flow::PRESET_DEFAULT:
             scales = 100;
-            useExposureMatching = useStillPreference = true;
+            useExposureMatching = useStillPreference = useMissingAsMask = true;
             scaleStep = 0.6;
             warps = 3;
             lambda = 0.3;
@@ -90,6 +90,13 @@ struct Params : warping::Params
     }
 
     bool hasUnitFloats() const override { return scheme != TVL1Flow::PRESET_DEFAULT; }
+
+    const char* reproduces() const override
+    {
+        return scheme == TVL1Flow::PRESET_CLASSIC     ? "OpenCV's DualTVL1OpticalFlow"
+               : scheme == TVL1Flow::PRESET_DENSEFLOW ? "denseflow"
+                                                      : nullptr;
+    }
 };
 
 template <typename Target>

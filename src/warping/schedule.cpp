@@ -13,6 +13,7 @@ Settings Params::withWarpingSettings(int schemes, Settings own)
                            {"medianFiltering", &medianSize, -1, 5},
                            {"useExposureMatching", &useExposureMatching, 0, 1, 0},
                            {"useStillPreference", &useStillPreference, 0, 1, 0},
+                           {"useMissingAsMask", &useMissingAsMask, 0, 1, 0},
                            {"scheme", &scheme, 0, schemes - 1.0}});
     return withCommonSettings(own);
 }

@@ -3,6 +3,7 @@
 
 #include "video/avi_file.hpp"
 #include "video/result_names.hpp"
+#include "video/tiff_stack.hpp"
 
 #include <atomic>
 
@@ -71,14 +72,29 @@ private:
     std::ofstream stream_;
 };
 
+//! A pair's later frame, warped onto the reference. What would mix in a pixel of no data is one too.
+cv::Mat registered(const PairResult& pair, const std::optional<double>& noData)
+{
+    const cv::Mat& frame = pair.laterFrame.original;
+    cv::Mat warped, isMissing;
+    cv::xflow::warpByFlow(frame, pair.forward, warped, cv::INTER_CUBIC);
+    if (!noData)
+        return warped;
+    cv::dilate(pixelsOfValue(frame, *noData), isMissing, cv::Mat());
+    cv::xflow::warpByFlow(cv::Mat1f(isMissing), pair.forward, isMissing);
+    return warped.setTo(cv::Scalar::all(*noData), isMissing > 0);
+}
+
 class FlowWriter : public ClipWriter
 {
 public:
     FlowWriter(const Clip& clip, const Products& products, Record record, std::unique_ptr<OutputLock> lock,
-               bool isResumed, double framesPerSecond)
+               bool isResumed, const FrameSource& source, const Job& job)
         : lock_(std::move(lock)), folder_(clip.output), products_(products), record_(std::move(record)),
-          isResumed_(isResumed), rate_(framesPerSecond)
+          isResumed_(isResumed), rate_(source.framesPerSecond()), job_(job)
     {
+        if (products.hasRegistered)
+            registered_.emplace(folder_ / REGISTERED_FILE, source.statedFrames());
         if (!products.format.empty())
             series_.push_back({"flow", products.format, &PairResult::forward});
         if (products.hasBackward)
@@ -92,8 +108,8 @@ public:
 
     bool has(int index) const override
     {
-        // A file that covers all pairs starts again.
-        return !products_.hasColorVideo && !products_.hasStats && !products_.isStacked &&
+        // A file that covers all pairs starts again, and so does motion that is followed from a reference.
+        return !job_.reference && !products_.hasColorVideo && !products_.hasStats && !products_.isStacked &&
                std::all_of(series_.begin(), series_.end(),
                            [&](const Series& series) { return isKept(series, index); });
     }
@@ -114,7 +130,11 @@ public:
         }
         PairResult numbers = result;
         numbers.forward = numbers.backward = numbers.occlusions = cv::Mat();
-        return [this, layers, numbers, jpeg, size = result.forward.size()] {
+        numbers.laterFrame = {};
+        const cv::Mat page = registered_ ? registered(result, job_.preparation.masks.noData()) : cv::Mat();
+        return [this, layers, numbers, jpeg, page, size = result.forward.size()] {
+            if (registered_)
+                registered_->append(page);
             append(layers, numbers, jpeg, size);
         };
     }
@@ -127,6 +147,8 @@ public:
             stats_->commit();
         if (video_)
             video_->commit();
+        if (registered_)
+            registered_->commit();
         record_.markDone();
         if (tooLong_ == 0)
             return {};
@@ -190,20 +212,22 @@ private:
     const Record record_;
     const bool isResumed_;
     const double rate_;
+    const Job& job_;
     std::vector<Series> series_;
     std::atomic<int64_t> tooLong_{0};
     std::map<size_t, StackFile> stacks_;
     std::optional<StatsFile> stats_;
     std::optional<AviFile> video_;
+    std::optional<StackWriter> registered_;
 };
 
 } // namespace
 
 std::unique_ptr<ClipWriter> createFlowWriter(const Clip& clip, const Products& products, const Record& record,
                                              std::unique_ptr<OutputLock> lock, bool isResumed,
-                                             double framesPerSecond)
+                                             const FrameSource& source, const Job& job)
 {
-    return std::make_unique<FlowWriter>(clip, products, record, std::move(lock), isResumed, framesPerSecond);
+    return std::make_unique<FlowWriter>(clip, products, record, std::move(lock), isResumed, source, job);
 }
 
 } // namespace app

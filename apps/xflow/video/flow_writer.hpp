@@ -14,7 +14,7 @@ It keeps `lock` until it is destroyed. If `isResumed`, the files that are there 
 */
 std::unique_ptr<ClipWriter> createFlowWriter(const Clip& clip, const Products& products, const Record& record,
                                              std::unique_ptr<OutputLock> lock, bool isResumed,
-                                             double framesPerSecond);
+                                             const FrameSource& source, const Job& job);
 
 } // namespace app
 

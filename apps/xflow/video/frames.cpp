@@ -5,6 +5,7 @@
 #include "messages.hpp"
 #include "paths.hpp"
 #include "video/frame_files.hpp"
+#include "video/tiff_stack.hpp"
 
 namespace app {
 namespace {
@@ -51,7 +52,7 @@ std::unique_ptr<FrameSource> openFrames(const Clip& clip, int threads)
         return std::make_unique<Folder>(clip);
     if (isList(clip.input))
         throw std::runtime_error("a list cannot name another list");
-    return openVideo(clip, threads);
+    return isTiff(pathOf(clip.input)) ? openStack(clip.input) : openVideo(clip, threads);
 }
 
 } // namespace app

@@ -25,7 +25,7 @@ enum class Conversion
 struct FramePlace
 {
     int64_t number = 0;
-    double time = NAN; //!< Seconds since the first frame. NaN in a folder.
+    double time = NAN; //!< Seconds since the first frame. NaN in a folder or a stack.
 };
 
 struct Frame
@@ -51,7 +51,8 @@ public:
     virtual std::vector<std::string> warnings() const { return {}; }
 };
 
-//! Opens a video or a folder of images, or throws with the cause. A video is decoded on up to `threads`.
+//! Opens a video, a TIFF stack or a folder of images, or throws with the cause. A video is decoded on up to
+//! `threads`.
 std::unique_ptr<FrameSource> openFrames(const Clip& clip, int threads);
 
 // The files in ffmpeg/ define these two. In a build without FFmpeg's libraries, plain_video.cpp does.

@@ -12,9 +12,10 @@ namespace app {
 //! What the pipeline makes of one pair. With a gap of 0, `forward` is the frame.
 struct PairResult : cv::xflow::FlowProducts
 {
-    int index = 0; //!< The earlier frame's, among those that are chosen.
+    int index = 0; //!< The earlier frame's, among those that are chosen. With a reference, the other's.
     FramePlace earlier, later;
     cv::Size frameSize;
+    PreparedImage laterFrame = {}; //!< Only if the job keeps originals.
 };
 
 //! Stores one clip's results. It is destroyed without finish() if the clip fails.
@@ -54,10 +55,14 @@ struct Job
     Conversion conversion = bestConversion();
     Preparation preparation;
     int gap = 1; //!< Frame i is paired with frame i + gap. 0 passes the frames on, and needs no method.
+    std::optional<int> reference; //!< If there is one, it is paired with each frame, and the gap is unused.
 
     cv::xflow::Backend backend = cv::xflow::BACKEND_CPU; //!< From selectHardware(), on the calling thread.
     std::function<cv::Ptr<cv::xflow::DenseFlow>(bool isOfVersion1)> createMethod;
     int products = cv::xflow::FlowStream::FORWARD, downscale = 1;
+
+    //! How many frames come before the one that completes the first pair.
+    int lead() const { return reference ? 0 : gap; }
 
     //! Called once the first frame has proved usable. Null means that another run has finished the clip.
     std::function<std::unique_ptr<ClipWriter>(const Clip&, const FrameSource&)> createWriter;

@@ -2,13 +2,14 @@
 #include "video/lane.hpp"
 
 #include "messages.hpp"
+#include "video/reference.hpp"
 
 #include <utility>
 
 namespace app {
 namespace {
 
-using Image = std::shared_future<cv::Mat>;
+using Image = std::shared_future<PreparedImage>;
 
 //! A clip on its way through the lane.
 struct Passage
@@ -34,7 +35,9 @@ struct Passage
     const Clip& clip;
     std::unique_ptr<ClipWriter> writer;
     std::vector<std::string> warnings;
+    std::optional<Reference> reference;
     double statedPairs = 0;
+    int emptyFrames = 0; //!< Those with no valid pixel.
     int written = 0;
     //! One for each thread. A later thread has failed at an earlier frame.
     std::string readError, feedError, writeError;
@@ -85,14 +88,17 @@ private:
             throw std::runtime_error("the video has no frames");
         // This also refuses an unsuitable clip before its writer makes any file.
         const cv::Mat first = shop_.readTime.count([&] { return frame->load(job_.conversion); });
-        const cv::Size size = job_.preparation.apply(first, frame->name, first.size()).size();
+        const cv::Size size = job_.preparation.apply(first, frame->name, first.size()).image.size();
+        if (job_.reference)
+            passage->reference =
+                findReference(job_, passage->clip, frame->place, first, !shop_.context.empty());
         passage->writer = job_.createWriter(passage->clip, *source);
         if (!passage->writer)
             return;
         const Conversion conversion = passage->writer->conversion(job_.conversion);
         if (conversion == job_.conversion)
             frame->load = [first](Conversion) { return cv::Mat(first); };
-        passage->statedPairs = source->statedFrames() - job_.gap;
+        passage->statedPairs = source->statedFrames() - job_.lead();
         // A frame takes less memory than a flow, and frames come out of a decoder in bursts.
         feeder_.setCapacity(windowFor(first.size()) * (shop_.context.empty() ? 1 : 4));
         finisher_.setCapacity(windowFor(size));
@@ -102,10 +108,14 @@ private:
         for (; frame && !passage->hasFailed; frame = next())
         {
             recent.push_back({std::move(*frame), {}});
-            if (++count <= job_.gap)
+            if (++count <= job_.lead())
                 continue;
-            const PairResult pair = {
-                {}, count - 1 - job_.gap, recent.front().frame.place, recent.back().frame.place, size};
+            const PairResult pair = {{},
+                                     count - 1 - job_.lead(),
+                                     passage->reference ? passage->reference->place
+                                                        : recent.front().frame.place,
+                                     recent.back().frame.place,
+                                     size};
             if (!passage->writer->has(pair.index))
             {
                 // After pairs that were skipped, the stream needs the frames within the gap again.
@@ -118,9 +128,9 @@ private:
             recent.pop_front();
         }
         passage->warnings = source->warnings();
-        if (count <= job_.gap)
+        if (count <= job_.lead())
             throw std::runtime_error(
-                cv::format("it has %d frame(s), but a flow needs %d", count, job_.gap + 1));
+                cv::format("it has %d frame(s), but a flow needs %d", count, job_.lead() + 1));
     }
 
     //! How many images of this size may wait in a queue: enough for all helpers, unless that costs too much.
@@ -152,7 +162,7 @@ private:
         else
             store(passage, [pair, frame = images.back()] {
                 PairResult result = pair;
-                result.forward = frame.get();
+                result.forward = frame.get().image;
                 return result;
             });
     }
@@ -167,9 +177,17 @@ private:
         passage->attempt(passage->feedError, [&] {
             if (startsRun)
                 startRun(passage);
+            if (const std::optional<Reference>& reference = passage->reference; startsRun && reference)
+                stream_->setReference(reference->frame.image, reference->frame.mask, reference->guess);
             for (const Image& image : images)
-                shop_.computeTime.count([&, frame = image.get()] { stream_->push(frame); });
+            {
+                const PreparedImage& frame = image.get();
+                passage->emptyFrames += hasValidPixel(frame.image, frame.mask) ? 0 : 1;
+                shop_.computeTime.count([&] { stream_->push(frame.image, frame.mask); });
+            }
             inStream_.push_back(pair);
+            if (job_.preparation.keepsOriginals)
+                inStream_.back().laterFrame = images.back().get();
             collect(passage, false);
         });
     }
@@ -262,6 +280,9 @@ private:
                     passage.warnings.push_back(warning);
             });
         passage.writer.reset();
+        if (passage.emptyFrames > 0)
+            passage.warnings.push_back(cv::format(
+                "has %d frame(s) with no valid pixel, whose flow is not measured", passage.emptyFrames));
         const std::string name = quote(passage.clip.input);
         for (const std::string& warning : passage.warnings)
             shop_.progress.say(cv::format("warning: %s %s", name.c_str(), warning.c_str()));

@@ -33,18 +33,26 @@ cv::Size Preparation::newSize(cv::Size size) const
     return wanted;
 }
 
-cv::Mat Preparation::apply(const cv::Mat& frame, const std::string& name, cv::Size first) const
+PreparedImage Preparation::apply(const cv::Mat& frame, const std::string& name, cv::Size first,
+                                 bool isReference) const
 {
     // Encoders round each side, as in 854x480.
     const bool hasSameShape = std::abs(frame.size().aspectRatio() / first.aspectRatio() - 1) < 0.02;
     if (!takesOtherSizes || !hasSameShape)
         requireFirstSize(name, frame.size(), first);
     const cv::Size size = newSize(first);
-    cv::Mat image = convert(frame);
-    if (size != image.size())
-        cv::resize(image, image, size, 0, 0,
-                   size.area() < image.size().area() ? shrinking : cv::INTER_LINEAR);
-    return image;
+    const auto resized = [&](cv::Mat image) {
+        if (!image.empty() && size != image.size())
+            cv::resize(image, image, size, 0, 0,
+                       size.area() < image.size().area() ? shrinking : cv::INTER_LINEAR);
+        return image;
+    };
+    cv::Mat mask = masks.of(isReference ? 0 : 1, frame, name);
+    const cv::Mat image = convert(size == frame.size() ? frame : blanked(frame, mask));
+    // A new pixel is valid only if all that it is made from are.
+    if (!mask.empty() && size != frame.size())
+        mask = resized(cv::Mat1f(cv::Mat(~mask))) == 0;
+    return {resized(image), mask, keepsOriginals ? resized(frame) : cv::Mat()};
 }
 
 std::function<cv::Mat(const cv::Mat&)> prepareForMethod(const Arguments& arguments)

@@ -2,13 +2,19 @@
 #ifndef XFLOW_APP_VIDEO_PREPARATION_HPP
 #define XFLOW_APP_VIDEO_PREPARATION_HPP
 
-#include "arguments.hpp"
+#include "masks.hpp"
 
 #include <opencv2/imgproc.hpp>
 
 #include <functional>
 
 namespace app {
+
+struct PreparedImage
+{
+    cv::Mat image, mask = {};
+    cv::Mat original = {}; //!< With its own channels, at the new size. It is kept only if asked for.
+};
 
 //! What is done to each frame between its decoding and the method.
 struct Preparation
@@ -22,12 +28,15 @@ struct Preparation
     bool onlyShrinks = false;         //!< For `shortSide`.
     int shrinking = cv::INTER_LINEAR; //!< The interpolation. Enlarging is always bilinear.
     bool takesOtherSizes = false;     //!< Whether a later frame may differ in size, if not in shape.
+    Masks masks;
+    bool keepsOriginals = false;
 
     //! Throws if that is past the limits.
     cv::Size newSize(cv::Size size) const;
 
     //! Prepares a frame of a clip whose first frame had the size `first`. `name` is for messages.
-    cv::Mat apply(const cv::Mat& frame, const std::string& name, cv::Size first) const;
+    PreparedImage apply(const cv::Mat& frame, const std::string& name, cv::Size first,
+                        bool isReference = false) const;
 };
 
 //! Throws unless the frame of this name has the size of its clip's first.

@@ -2,6 +2,7 @@
 #include "video/products.hpp"
 
 #include "messages.hpp"
+#include "video/tiff_stack.hpp"
 
 #include <opencv2/xflow.hpp>
 
@@ -25,6 +26,7 @@ Options productOptions()
             {"--occlusions", "", "also write masks, white where the later frame does not show the pixel"},
             {"--stats", "",
              "write motion, cuts and the camera's path to stats.csv; flow files too only with --format"},
+            {"--registered", "", "also write the frames, warped onto the reference, to registered.tif"},
             {"--color-video", "", "write a colour-coded video; flow files too only with --format"},
             {"--max-length", "PX", "the length that is fully saturated (default: 1% of the longer side)"}};
 }
@@ -33,6 +35,7 @@ Products::Products(const Arguments& arguments)
     : hasBackward(arguments.has("--backward")), hasOcclusions(arguments.has("--occlusions")),
       hasStats(arguments.has("--stats")), hasColorVideo(arguments.has("--color-video")),
       isHalf(arguments.has("--half")), isStacked(arguments.has("--stack")),
+      hasRegistered(arguments.has("--registered")),
       downscale(parseInteger("--downscale", arguments.get("--downscale", "1"), 1, cv::xflow::MAX_FRAME_SIDE))
 {
     const bool needsNpy = isHalf || isStacked;
@@ -40,6 +43,10 @@ Products::Products(const Arguments& arguments)
         format = choose(flowFormats(), arguments.get("--format", needsNpy ? "npy" : "flo"), "format");
     if (needsNpy && format != "npy")
         throw UsageError(std::string(isHalf ? "--half" : "--stack") + " needs the format npy, not " + format);
+    if (hasRegistered && (!arguments.has("--reference") || downscale > 1))
+        throw UsageError("--registered needs --reference, and does not go with --downscale");
+    if (hasRegistered)
+        requireStacks();
     if (arguments.has("--max-length"))
     {
         maxLength = parseReal("--max-length", arguments.get("--max-length"));
@@ -51,7 +58,7 @@ Products::Products(const Arguments& arguments)
 int Products::streamProducts() const
 {
     using cv::xflow::FlowStream;
-    return (!format.empty() || hasColorVideo ? FlowStream::FORWARD : 0) |
+    return (!format.empty() || hasColorVideo || hasRegistered ? FlowStream::FORWARD : 0) |
            (hasBackward ? FlowStream::BACKWARD : 0) | (hasOcclusions ? FlowStream::OCCLUSIONS : 0) |
            (hasStats ? FlowStream::MOTION | FlowStream::CAMERA : 0);
 }
@@ -67,7 +74,8 @@ std::vector<Setting> Products::settings() const
             flag("stack", isStacked),
             flag("backward", hasBackward),
             flag("occlusions", hasOcclusions),
-            flag("stats", hasStats)};
+            flag("stats", hasStats),
+            flag("registered", hasRegistered)};
 }
 
 } // namespace app

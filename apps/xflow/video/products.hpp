@@ -14,7 +14,7 @@ struct Products
     explicit Products(const Arguments& arguments);
 
     std::string format; //!< Empty for no flow files.
-    bool hasBackward, hasOcclusions, hasStats, hasColorVideo, isHalf, isStacked;
+    bool hasBackward, hasOcclusions, hasStats, hasColorVideo, isHalf, isStacked, hasRegistered;
     int downscale;
     double maxLength = 0; //!< For the colour video. 0 follows the frame's size.
 

@@ -24,6 +24,8 @@ std::string kindOfResult(const std::filesystem::path& path)
         return "flow";
     if (name == STATS_FILE)
         return "stats";
+    if (name == REGISTERED_FILE)
+        return "registered";
     for (std::string kind : {"flow", "backward", "occlusions"})
     {
         if (name == stackFileName(kind))

@@ -3,6 +3,7 @@
 
 #include "video/frame_files.hpp"
 #include "video/result_names.hpp"
+#include "video/tiff_stack.hpp"
 
 #include <opencv2/core.hpp>
 
@@ -20,8 +21,8 @@ bool isVideo(const fs::path& path)
         ".gif",  ".h264", ".h265", ".hevc", ".ivf",  ".m2ts", ".m2v",  ".m4v", ".mjpeg",
         ".mjpg", ".mkv",  ".mov",  ".mp4",  ".mpeg", ".mpg",  ".mts",  ".mxf", ".nut",
         ".ogv",  ".qt",   ".rm",   ".rmvb", ".ts",   ".vob",  ".webm", ".wmv", ".y4m"};
-    return extensions.count(cv::toLowerCase(path.extension().string())) != 0 &&
-           path.filename() != COLOR_VIDEO_FILE;
+    return kindOfResult(path).empty() &&
+           (extensions.count(cv::toLowerCase(path.extension().string())) != 0 || isStack(path.u8string()));
 }
 
 class Search

@@ -23,7 +23,7 @@ enum FrameLimits
 `calc(I0, I1, flow)` gives a CV_32FC2 field in pixels, such that `I0(x)` matches `I1(x + flow(x))`.
 
 Frames are grey, BGR or BGRA; 8-bit, 16-bit, 32-bit or 64-bit float; Mat or UMat; from 1x1 up to 32768 pixels
-a side and 2^28 pixels in all. A NaN or infinite pixel counts as missing. A bad argument throws cv::Exception
+a side and 2^28 pixels in all. A NaN or infinite pixel counts as masked. A bad argument throws cv::Exception
 and changes neither the object nor the outputs. Threads that share an object take turns.
 
 Algorithm::write stores every setting under its setter's name (`patchSize` for setPatchSize).
@@ -97,12 +97,34 @@ public:
     the next, and the pairs run one by one.
     */
     CV_WRAP virtual void calcSequence(InputArrayOfArrays frames, OutputArrayOfArrays flows, int gap = 1);
+
+    /** @brief calc() for frames that have no data in places, or have things to leave out.
+
+    What lies under a mask changes no bit of the result. A vector that starts or ends there is filled in from
+    those around it. If a frame has no valid pixel, a warning is logged and the flow is 0. Farneback and the
+    CLASSIC and DENSEFLOW presets reproduce programs that have no masks, and refuse one.
+
+    @param I0 The first frame.
+    @param I1 The second frame.
+    @param mask0 CV_8UC1 of the frames' size, with 0 where @p I0 has no data. It may be empty.
+    @param mask1 The same for @p I1.
+    @param flow As in calc().
+    */
+    CV_WRAP virtual void calcMasked(InputArray I0, InputArray I1, InputArray mask0, InputArray mask1,
+                                    InputOutputArray flow);
+
+    /** @brief Whether a NaN or infinite pixel counts as masked. It is on in the presets that take masks.
+
+    If not, it takes the mean of its valid neighbours, or mid-grey. Farneback does not have this setting.
+    */
+    CV_WRAP void setUseMissingAsMask(bool value);
+    CV_WRAP bool getUseMissingAsMask() const;
 };
 
 /** @brief Creates a method by the names that the command line uses.
 @param method "dis", "tvl1", "hs" or "farneback".
 @param preset The name of one of its presets in lower case, such as "medium"; empty for its default. With
-"-1.0" after it, as in "medium-1.0", it is that preset as version 1.0 had it.
+"-1.0" after it, as in "medium-1.0", it is that preset as version 1.0 had it, if it did.
 */
 CV_EXPORTS_W Ptr<DenseFlow> createDenseFlow(const String& method = "dis", const String& preset = "");
 

@@ -22,7 +22,8 @@ public:
         PRESET_ULTRAFAST = 0, //!< Quarter size, no refinement.
         PRESET_FAST = 1,      //!< Quarter size, refined.
         PRESET_MEDIUM = 2,    //!< Half size, refined, with far matching.
-        PRESET_BEST = 3       //!< Full size, in both directions, with far matching and sharp edges.
+        PRESET_BEST = 3,      //!< Full size, in both directions, with far matching and sharp edges.
+        PRESET_PRECISE = 4    //!< For measuring the smooth motion of particles, speckle and tissue.
     };
 
     //! Makes an object with the settings of a preset.
@@ -94,6 +95,21 @@ public:
     //! last.
     CV_WRAP void setSmoothingPasses(int value);
     CV_WRAP int getSmoothingPasses() const;
+
+    /** @brief Passes of the fit that ends PRESET_PRECISE, or 0 for none.
+
+    It fits a smooth flow to the frames at their full size and depth, and blurs the edges of moving objects.
+    */
+    CV_WRAP void setPreciseIterations(int value);
+    CV_WRAP int getPreciseIterations() const;
+
+    /** @brief Fixes that fit's smoothing: waves of the flow that are this many pixels long keep half their
+    size.
+
+    With 0, the default, each place is smoothed as much as its own noise and detail ask for.
+    */
+    CV_WRAP void setPreciseSmoothing(float value);
+    CV_WRAP float getPreciseSmoothing() const;
 
     //! Whether patches are compared with their means removed, which tolerates changes of lighting.
     CV_WRAP virtual void setUseMeanNormalization(bool use) = 0;

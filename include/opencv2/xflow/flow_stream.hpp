@@ -76,13 +76,28 @@ public:
     */
     virtual void setProducts(int products, int downscale = 1) = 0;
 
+    /** @brief Makes each flow go from this frame to the one that is pushed. Call it before a video's first.
+
+    The gap is then unused, and restart() drops the reference. To follow motion that builds up, turn on the
+    method's DenseFlow::setUseWarmStart().
+
+    @param frame It is copied, and prepared only once unless its range is measured or a pair has holes.
+    @param mask As in DenseFlow::calcMasked().
+    @param guess For a warm start, the flow to expect to the first frame that is pushed. It may be empty.
+    */
+    CV_WRAP virtual void setReference(InputArray frame, InputArray mask = noArray(),
+                                      InputArray guess = noArray()) = 0;
+
     /** @brief Copies the next frame, so its buffer may be reused.
 
     It may wait for earlier pairs to be computed, but never for pop(): it throws if `maxPending` flows have
     not been taken. It also throws on a bad frame, on one of another size, and after finish(). The stream is
     then as it was.
+
+    @param frame The frame.
+    @param mask As in DenseFlow::calcMasked(). Pairs with a mask are not batched.
     */
-    CV_WRAP virtual void push(InputArray frame) = 0;
+    CV_WRAP virtual void push(InputArray frame, InputArray mask = noArray()) = 0;
 
     /** @brief Takes the next flow. If that pair has failed, throws its error instead; later pairs go on.
 

@@ -23,6 +23,23 @@ longest vector. Fix it to make the pictures of a video comparable.
 */
 CV_EXPORTS_W void flowToColor(InputArray flow, OutputArray bgr, double maxLength = 0);
 
+/** @brief flowToColor(), with a key on its right: the colour wheel, and its scale in pixels.
+
+The flow keeps its size and its place at the top left. The key is drawn on the CPU.
+*/
+CV_EXPORTS_W void plotFlowColors(InputArray flow, OutputArray bgr, double maxLength = 0);
+
+/** @brief Draws a flow as arrows, above a strip with an arrow of a stated length. It runs on the CPU.
+
+@param flow CV_32FC2.
+@param background A frame of the flow's size, which is shown in pale grey. It may be empty.
+@param bgr The CV_8UC3 picture.
+@param spacing Each arrow is the mean of a square of this side. 0 gives about 32 along the longer side.
+@param scale An arrow's length over its vector's. With 0, the long ones about reach their neighbours.
+*/
+CV_EXPORTS_W void plotFlowArrows(InputArray flow, InputArray background, OutputArray bgr, int spacing = 0,
+                                 double scale = 0);
+
 /** @brief Pulls the second frame back onto the first: `dst(x) = image1(x + flow(x))`.
 
 Sampling is bilinear, and positions outside the image take its nearest edge. An unknown vector gives 0.
@@ -31,6 +48,19 @@ Sampling is bilinear, and positions outside the image take its nearest edge. An 
 @param dst Gets the size and type of @p image1. It may be one of the inputs.
 */
 CV_EXPORTS_W void warpByFlow(InputArray image1, InputArray flow, OutputArray dst);
+
+/** @overload
+
+@param image1 The second frame.
+@param flow The flow to it.
+@param dst The result.
+@param interpolation INTER_NEAREST, which keeps labels as they are, INTER_LINEAR, INTER_CUBIC or
+INTER_LANCZOS4. The kernels are those of cv::remap, but positions are not rounded.
+@param borderMode BORDER_REPLICATE, BORDER_CONSTANT, BORDER_REFLECT, BORDER_REFLECT_101 or BORDER_WRAP.
+@param borderValue For BORDER_CONSTANT, and for unknown vectors. Past four channels it repeats.
+*/
+CV_EXPORTS_W void warpByFlow(InputArray image1, InputArray flow, OutputArray dst, int interpolation,
+                             int borderMode = BORDER_REPLICATE, const Scalar& borderValue = Scalar());
 
 /** @brief Finds the pixels of the first frame that the second does not show, by following the flow there and
 back.
