@@ -69,7 +69,8 @@ struct Example
 class Regression
 {
 public:
-    void add(const Example& example, double weight)
+    //! Errors under `floor` mean little. A real pair's truth is stored in 64ths of a pixel.
+    void add(const Example& example, double weight, double floor = 0.005)
     {
         weight /= measureMotion(example.pair.truth).validPixels;
         const Mat2f misses = example.forward - example.pair.truth;
@@ -79,8 +80,7 @@ public:
                 continue;
             const ErrorTerms terms = example.terms(miss.pos() / expected::CELL);
             normal += terms * terms.t() * weight;
-            // The truth is stored in 64ths of a pixel, so smaller errors mean little.
-            pull += terms * (std::log(cv::norm(*miss) + 0.005) * weight);
+            pull += terms * (std::log(cv::norm(*miss) + floor) * weight);
         }
     }
 
@@ -104,12 +104,39 @@ std::vector<FlowCase> drawnCases()
     return cases;
 }
 
+std::vector<FlowCase> measuredCases()
+{
+    std::vector<FlowCase> cases;
+    for (const Motion& motion :
+         {shiftBy(0.3f, 1.6f), similarity(0, 0.02f), vortex(5, 45), turbulence(28), turbulence(14)})
+    {
+        for (const double noise : {1.0, 4.0})
+        {
+            cases.push_back(makeParticles(motion, 0.05, {noise}));
+            cases.push_back(makeSpeckle(motion, {4, 20}, {noise}));
+        }
+    }
+    return cases;
+}
+
 // It prints the weights for src/error/model.hpp, and scores each pair by a fit to the other half of the
 // pairs.
 TEST(Accuracy, ErrorEstimate)
 {
     const std::vector<FlowCase> cases = readFlowCases();
     Regression whole, withoutHalf[2];
+    // DIS precise is for smooth motion only, and carries the fit to thousandths of a pixel.
+    ErrorScores precise;
+    for (const FlowCase& pair : measuredCases())
+    {
+        const Example example(pair, {"dis", "precise", 1});
+        for (Regression* regression : {&whole, withoutHalf, withoutHalf + 1})
+            regression->add(example, regression == &whole ? 1 : 0.5, 0.0002);
+        Mat1f error;
+        estimateError(pair.frame0, pair.frame1, example.forward, example.backward, error);
+        precise.add(error, example.forward, example.backward, pair.truth);
+    }
+
     std::vector<Example> examples;
     for (const Method& method : METHODS)
     {
@@ -117,7 +144,7 @@ TEST(Accuracy, ErrorEstimate)
         {
             const Example example(pair, method);
             for (Regression* regression : {&whole, withoutHalf, withoutHalf + 1})
-                regression->add(example, (regression == &whole ? 0.4 : 0.2) * method.weight);
+                regression->add(example, (regression == &whole ? 0.4 : 0.2) * method.weight, 0.0002);
         }
         for (size_t i = 0; i < cases.size(); i++)
         {
@@ -151,6 +178,10 @@ TEST(Accuracy, ErrorEstimate)
         put("within 3 times", shipped.shareWithinThreeTimes());
         put("within 3 times, held out", heldOut.shareWithinThreeTimes());
     }
+    report("Error estimate", "dis precise, drawn pairs", "trusted half",
+           cv::format("%.3f", precise.trustRatio()));
+    report("Error estimate", "dis precise, drawn pairs", "within 3 times",
+           cv::format("%.3f", precise.shareWithinThreeTimes()));
 }
 
 } // namespace

@@ -68,6 +68,28 @@ const std::map<std::string, StageCost>& stageCosts()
         {"dis dominant test", {2 * 42 * 2 + 28 * 2, 8 + 2 * 36}},
         {"dis dominant pull", {22, 8 + 8}},
 
+        {"precise filter", {2 * 19, 1 + 4}},
+        // The weights, and 6x6 taps.
+        {"precise sample", {70 + 2 * 42, 4 + 8 + 8}},
+        {"precise cells", {256 * 12, 256 * 16}},
+        {"precise exposure", {9 * 40, 24 + 12}},
+        // For four pixels: their exposure, gradient, weight and products, and the halving.
+        {"precise terms", {4 * (10 + 8 + 22 + 8) + 5 * 15, 4 * 16 + 20}},
+        {"precise collect", {5 * 15, 5 * 20}},
+        {"precise start", {32, 16 * 8 + 8}},
+        {"precise shrink", {2 * 15, 5 * 8}},
+        {"precise weigh", {24 + 45, 20 + 8 + 4 + 8}},
+        {"precise update", {24 + 72 + 50, 20 + 8 + 4 + 8 + 16}},
+        {"precise evaluate", {12, 8}},
+        {"mark holes", {3, 2 + 5}},
+        {"hole cells", {64, 64 * 5}},
+        {"hole merge", {40, 5 * 32}},
+        // These three work only near holes, of which there may be few.
+        {"hole fit", {9, 32 + 64}},
+        {"fill holes", {1, 1}},
+        {"borrow pixels", {1, 1}},
+        {"trust flow", {4, 8 + 3}},
+
         // For each pair of taps on a pixel of a shrunk row, down and then across.
         {"farneback shrink", {4 + 3, 1}},
         // Three filters of 11 taps down, and five across.

@@ -22,6 +22,7 @@ TEST(ByName, FactoryGivesEachPreset)
         {"dis fast", DISFlow::create(DISFlow::PRESET_FAST)},
         {"dis medium", DISFlow::create(DISFlow::PRESET_MEDIUM)},
         {"dis best", DISFlow::create(DISFlow::PRESET_BEST)},
+        {"dis precise", DISFlow::create(DISFlow::PRESET_PRECISE)},
         {"tvl1 default", TVL1Flow::create(TVL1Flow::PRESET_DEFAULT)},
         {"tvl1 classic", TVL1Flow::create(TVL1Flow::PRESET_CLASSIC)},
         {"tvl1 denseflow", TVL1Flow::create(TVL1Flow::PRESET_DENSEFLOW)},

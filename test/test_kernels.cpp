@@ -153,7 +153,7 @@ TEST(Kernels, OpenCLLaunchesEachOnAwkwardSizes)
     }
 
     // These stages need more pixels than most of the sizes above have.
-    for (const char* preset : {"fast", "best"})
+    for (const char* preset : {"fast", "best", "precise"})
     {
         const FlowCase pair = makeFlowCase({67, 35});
         UMat flow;
@@ -181,6 +181,12 @@ TEST(Kernels, OpenCLLaunchesEachOnAwkwardSizes)
         const UMat frame = asDeviceRegion(Mat(size, CV_8UC1, Scalar(9)));
         estimateError(frame, frame, flow, flow, smaller);
         EXPECT_FALSE(measureCameraMotion(frame, frame, flow).isCut);
+        warpByFlow(frame, flow, smaller, INTER_LANCZOS4, BORDER_WRAP);
+        composeFlow(flow, flow, smaller);
+        resizeFlow(flow, smaller, Size(9, 50));
+        invertFlow(flow, smaller);
+        flowStrain(flow, smaller, 2);
+        createDenseFlow()->calcMasked(frame, frame, Mat::eye(size, CV_8UC1), noArray(), smaller);
         downscaleFlow(flow, smaller, 4);
         EXPECT_EQ(5, measureMotion(smaller).percentile95);
     }

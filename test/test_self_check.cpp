@@ -92,7 +92,8 @@ TEST_P(OtherDrivers, HeavyKernelsMayBeLimitedTo64WorkItems)
 {
     const OpenCLScope on;
     constexpr size_t LIMIT = 64;
-    const auto isHeavy = [](cl_kernel kernel) {
+    // DIS has a light kernel that is also called describe.
+    const auto isHeavy = [&](cl_kernel kernel) {
         const std::set<std::string> names = {"searchFromCoarser",
                                              "searchFromNeighbours",
                                              "refine",
@@ -100,7 +101,7 @@ TEST_P(OtherDrivers, HeavyKernelsMayBeLimitedTo64WorkItems)
                                              "iterate",
                                              "jacobi",
                                              "primalDual",
-                                             "describe",
+                                             GetParam().name == "surf" ? "describe" : "",
                                              "findTwo",
                                              "collectPairs",
                                              "solveEquations",

@@ -69,7 +69,7 @@ need_decoders() { need pkg-config:pkg-config libavformat-dev libavcodec-dev libs
 
 need_test_tools() {
     need_decoders
-    need libhdf5-dev ffmpeg:ffmpeg hdf5-tools:h5dump parallel:parallel
+    need libhdf5-dev ffmpeg:ffmpeg hdf5-tools:h5dump parallel:parallel libtiff-tools:tiffcp
 }
 
 # The tests on public data sets skip without XFLOW_DATA.

@@ -15,6 +15,8 @@ Points = NDArray[np.complex128]
 # These give each point a grey level, and whether it is inside. NumPy leaves the types of both open.
 Paint = Callable[[Points], Any]
 Outline = Callable[[Points], Any]
+# This gives each point its vector.
+Motion = Callable[[Points], Any]
 
 PIXELS: Points = np.arange(WIDTH) - WIDTH / 2 + 1j * (np.arange(HEIGHT)[:, None] - HEIGHT / 2)
 
@@ -80,3 +82,51 @@ def objects(speed: float, noise: float = 0.5, exposure: float = 1) -> Scene:
                   Layer(texture(2, grey=175), speed * (1 + 0.3j), outline=disc(-100 - 30j, 34)),
                   Layer(texture(3, grey=80), speed * (-0.5 - 0.6j), outline=box(95 + 55j, 80, 60))],
                  noise, exposure)
+
+
+def vortex(centre: complex, speed: float, radius: float) -> Motion:
+    """Lamb and Oseen's, which is fastest at about this radius. A positive speed is clockwise."""
+    def motion(at: Points) -> Any:
+        squared = np.abs(at - centre) ** 2 + 1e-9
+        return -1j * (at - centre) * speed / 0.638 * radius * np.expm1(-squared / radius**2) / squared
+    return motion
+
+
+def turbulence(seed: int, shortest: float) -> Motion:
+    """Waves of shear of every length from `shortest` up, the longer ones stronger."""
+    rng = np.random.default_rng(seed)
+    lengths, across = np.geomspace(shortest, WIDTH, 60), np.exp(2j * np.pi * rng.random(60))
+    phases, sizes = rng.uniform(0, 2 * np.pi, 60), 0.016j * across * lengths**0.6
+    return lambda at: np.sin(2 * np.pi * (at[..., None] / across).real / lengths + phases) @ sizes
+
+
+@dataclass(frozen=True)
+class Particles:
+    """Tracers in a fluid, as particle image velocimetry sees them."""
+
+    motion: Motion
+    density: float = 0.05  # To a pixel.
+    diameter: float = 3  # At 1/e² of the peak.
+    noise: float = 2
+    lost: float = 0.05  # The share that leaves the sheet of light, and is replaced by others.
+    seed: int = 0
+
+    def frames(self) -> list[NDArray[np.uint8]]:
+        rng = np.random.default_rng(self.seed)
+        count = int(self.density * (WIDTH + 60) * (HEIGHT + 60))
+        x, y = rng.uniform(-0.5, 0.5, (2, 2, count))
+        start, others = (WIDTH + 60) * x + 1j * (HEIGHT + 60) * y
+        end = np.where(rng.random(count) < self.lost, others, start + self.motion(start))
+        brightness = rng.uniform(60, 200, count)
+
+        def profile(pixels: Any, centres: Any) -> Any:
+            return np.exp(-8 * ((pixels[:, None] - centres) / self.diameter) ** 2)
+
+        images = [profile(PIXELS[:, 0].imag, at.imag) * brightness @ profile(PIXELS[0].real, at.real).T
+                  for at in (start, end)]
+        noisy = rng.normal(10, self.noise, np.shape(images)) + images
+        return list(noisy.round().clip(0, 255).astype(np.uint8))
+
+    def flow(self) -> NDArray[np.float32]:
+        vectors = self.motion(PIXELS)
+        return np.dstack([vectors.real, vectors.imag]).astype(np.float32)

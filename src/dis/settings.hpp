@@ -54,6 +54,7 @@ struct Params : FlowParams
     Params forProbe(Size frame) const;
     Size probeSize() const override;
     GreyFormat greyFormat() const override;
+    bool writesFlowEarly() const override { return preciseIterations > 0; }
 
     PatchGrid grid() const { return {patchSize, patchStride}; }
     RefineWeights refineWeights() const;

@@ -18,6 +18,8 @@ struct FlowParams : ImageParams
     Settings withCommonSettings(Settings own);
     //! Throws if settings that are each valid do not go together. Setters cannot, as their order is free.
     virtual void checkCombination() const {}
+    //! Whether the method has work left, which may fail, once it has written to the caller's flow.
+    virtual bool writesFlowEarly() const { return false; }
     //! What the method would no longer reproduce if it took a mask. Null if it takes one.
     virtual const char* reproduces() const { return nullptr; }
     bool masksMissingPixels() const override { return useMissingAsMask && reproduces() == nullptr; }
@@ -199,7 +201,8 @@ private:
         const Image guess = hasGuess     ? work.backend.input(flow, work.guess)
                             : startsWarm ? work.lastFlow
                                          : Image();
-        if (hasGuess && mayFailLate)
+        const bool keepsGuess = hasGuess && (mayFailLate || work.hasHoles || this->params.writesFlowEarly());
+        if (keepsGuess)
             work.backend.copyInput(guess, work.keptGuess);
         try
         {
@@ -212,7 +215,7 @@ private:
         {
             if (wasEmpty)
                 flow.release();
-            else if (hasGuess && mayFailLate)
+            else if (keepsGuess)
                 work.keptGuess.copyTo(flow);
             throw;
         }

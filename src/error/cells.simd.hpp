@@ -311,8 +311,10 @@ void rateCells(const Planes& means, const Planes& errors, Range rows)
             const v_float32 mismatch =
                 wide[UNEXPLAINED] * splat(MISMATCH_WEIGHT) / (wide[XX] + wide[YY] + splat(MISMATCH_FLOOR));
             const v_float32 values[FEATURES] = {
-                squaredLength(wide[ROOT_OF_MISS], mismatch * v_min(mismatch, splat(1))), stepLength(nearby),
-                stepLength(wide), v_sqrt(squaredLength(own[U] - nearby[U], own[V] - nearby[V])),
+                squaredLength(wide[ROOT_OF_MISS],
+                              mismatch * v_min(mismatch * splat(1 / MISMATCH_KNEE), splat(1))),
+                stepLength(nearby), stepLength(wide),
+                v_sqrt(squaredLength(own[U] - nearby[U], own[V] - nearby[V])),
                 (own[UNEXPLAINED] + splat(VARIANCE_FLOOR)) / (weakestOf(own) + splat(GRADIENT_FLOOR))};
             for (int i = 0; i < FEATURES; i++)
                 v_store(features[i] + x, values[i] + splat(FLOORS[i]));

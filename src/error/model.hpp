@@ -27,14 +27,14 @@ enum Feature
 //! Each feature has this added before its logarithm is taken.
 constexpr float FLOORS[FEATURES] = {0.0006f, 0.02f, 0.02f, 0.00001f, 0.03f};
 //! The last is the constant term. The benchmarks' Accuracy.ErrorEstimate prints them.
-constexpr float WEIGHTS[FEATURES + 1] = {0.685f, 0.153f, 0.191f, 0.147f, 0.189f, 1.439f};
+constexpr float WEIGHTS[FEATURES + 1] = {0.586f, 0.165f, 0.233f, 0.174f, 0.212f, 1.340f};
 
 //! A round trip also misses by this share of the distance at which the vector ends outside the frame.
 constexpr float OUTSIDE_SHARE = 0.05f;
 //! Both directions may be wrong alike, so the square of the unexplained variance over the squared gradient
-//! counts as a miss too. This is added to that gradient, which keeps noise out. A miss under a pixel is
-//! squared again, as bilinear sampling leaves that much on fine texture.
-constexpr float MISMATCH_FLOOR = 20, MISMATCH_WEIGHT = 0.5f;
+//! counts as a miss too. This is added to that gradient, which keeps noise out. Below the knee it counts for
+//! less, as bilinear sampling leaves that much on fine texture.
+constexpr float MISMATCH_FLOOR = 20, MISMATCH_WEIGHT = 0.5f, MISMATCH_KNEE = 0.3f;
 //! A round trip that meets an unknown vector misses by this many pixels.
 constexpr float UNKNOWN_MISS = 4;
 //! The step is damped by a share of the squared gradient, and by a constant.

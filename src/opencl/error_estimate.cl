@@ -106,7 +106,8 @@ float rateCell(__local const Tile* tile, int2 at)
     const float noise = (own.rest.w + VARIANCE_FLOOR) / (weakestOf(own.tensor) + GRADIENT_FLOOR);
     const float mismatch = MISMATCH_WEIGHT * wide.rest.w / (wide.tensor.x + wide.tensor.y + MISMATCH_FLOOR);
 #define TERM(feature, value) WEIGHT_##feature* log((value) + FLOOR_##feature)
-    return exp(TERM(0, squaredLength((float2)(wide.plain.w, mismatch * fmin(mismatch, 1.f)))) +
+    return exp(TERM(0,
+                    squaredLength((float2)(wide.plain.w, mismatch * fmin(mismatch / MISMATCH_KNEE, 1.f)))) +
                TERM(1, stepLength(nearby)) + TERM(2, stepLength(wide)) +
                TERM(3, sqrt(squaredLength(own.rest.yz - nearby.rest.yz))) + TERM(4, noise) + CONSTANT_TERM) +
            fmax(1 - weakestOf(wide.tensor) / BLANK_GRADIENT, 0.f);

@@ -83,7 +83,7 @@ private:
     static float stiffness(float wavelength, int level)
     {
         // Measured: the wavelength, in spacings, that a stiffness of 1 halves.
-        constexpr float HALVED = 3;
+        constexpr float HALVED = 3.5f;
         const float ratio = wavelength / (HALVED * static_cast<float>(FINEST_SPACING << level));
         return wavelength == 0 ? STIFFNESS_FROM_DATA : std::min(std::pow(ratio, 6.f), MAX_STIFFNESS);
     }

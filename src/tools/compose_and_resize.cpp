@@ -125,7 +125,10 @@ void resizeFlow(InputArray flow, OutputArray dst, Size size)
         });
     };
     if (flow.depth() != CV_32F || !runToolOnDevice("resizeFlow", flow.isUMat() || dst.isUMat(), probe, job))
-        storePixels(resizeOnHost(flowField(flow, "flow"), size, gain), dst);
+    {
+        const Mat resized = resizeOnHost(flowField(flow, "flow"), size, gain);
+        storePixels(resized, dst);
+    }
 }
 
 } // namespace cv::xflow

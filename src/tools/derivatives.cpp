@@ -120,7 +120,10 @@ void derive(InputArray flow, OutputArray dst, int radius, Quantity quantity)
     };
     if (flow.depth() != CV_32F ||
         !runToolOnDevice("the derivative of a flow", flow.isUMat() || dst.isUMat(), probe, job))
-        storePixels(deriveOnHost(flowField(flow, "flow"), radius, quantity), dst);
+    {
+        const Mat derived = deriveOnHost(flowField(flow, "flow"), radius, quantity);
+        storePixels(derived, dst);
+    }
 }
 
 } // namespace

@@ -129,30 +129,31 @@ void plotFlowColors(InputArray flow, OutputArray bgr, double maxLength)
 
 void plotFlowArrows(InputArray flow, InputArray background, OutputArray bgr, int spacing, double scale)
 {
-    const Mat vectors = flowField(flow, "flow");
+    checkField(flow, "flow");
+    const Size size = flow.size();
     if (!background.empty())
     {
         checkImage(background, "background");
         checkSameSize(flow, "flow", background, "background");
     }
     if (spacing == 0)
-        spacing = std::max(std::max(vectors.cols, vectors.rows) / 32, 8);
+        spacing = std::max(std::max(size.width, size.height) / 32, 8);
     checkDownscaleFactor("spacing", spacing);
     if (!(scale >= 0 && scale <= 1e9))
         refuseValue("scale", scale, "from 0 to 1e9");
 
     Mat2f means;
-    downscaleFlow(vectors, means, spacing);
+    downscaleFlow(flow, means, spacing);
     if (scale == 0)
         scale = spacing / usualLength(means);
 
-    const Pen pen(vectors.size());
+    const Pen pen(size);
     const double keyLength = roundLength(std::max(2 * spacing, 2 * pen.unit) / scale);
     const std::string caption = format("%g px", keyLength);
     const int captionLeft = cvRound(keyLength * scale) + 3 * pen.unit / 2;
-    Mat picture(vectors.rows + 2 * pen.unit,
-                std::max(vectors.cols, captionLeft + pen.widthOf(caption) + pen.unit), CV_8UC3, PAPER);
-    Mat field = picture(Rect(Point(), vectors.size()));
+    Mat picture(size.height + 2 * pen.unit,
+                std::max(size.width, captionLeft + pen.widthOf(caption) + pen.unit), CV_8UC3, PAPER);
+    Mat field = picture(Rect(Point(), size));
     if (!background.empty())
         paleGrey(background).copyTo(field);
     for (auto mean = means.begin(); mean != means.end(); ++mean)
@@ -162,8 +163,8 @@ void plotFlowArrows(InputArray flow, InputArray background, OutputArray bgr, int
             pen.drawArrow(field, Point2d(square.tl() + square.br() - Point(1, 1)) / 2,
                           Point2d((*mean)[0], (*mean)[1]) * scale);
     }
-    pen.drawArrow(picture, Point(pen.unit, vectors.rows + pen.unit), Point2d(keyLength * scale, 0));
-    pen.write(picture, caption, Point(captionLeft, vectors.rows + pen.unit));
+    pen.drawArrow(picture, Point(pen.unit, size.height + pen.unit), Point2d(keyLength * scale, 0));
+    pen.write(picture, caption, Point(captionLeft, size.height + pen.unit));
     deliver(picture, bgr);
 }
 

@@ -19,6 +19,7 @@ blocks() {
 make_inputs() {
     cp "$FIRST" a.png
     cp "$SECOND" b.png
+    cp "$FIRST" mask.png
 }
 
 test_cpp_snippets_run() {
@@ -43,6 +44,8 @@ test_commands_run() {
     make_inputs
     frames frames 3
     frames other 3
+    encode -i frames/8.pgm -compression_algo raw page.tif
+    tiffcp page.tif page.tif stack.tif 2>/dev/null
     frames data/clip 3
     echo other >list.txt
     cp list.txt more.txt

@@ -25,6 +25,7 @@ declared_functions() {
             print "cv::xflow::NpyStack::create"
             print "cv::xflow::DenseFlow::calcBatch"
             print "cv::xflow::DenseFlow::calcSequence"
+            print "cv::xflow::DenseFlow::calcMasked"
         }' "${headers[@]}" | sort -u
 }
 

@@ -82,7 +82,8 @@ Mat_<ErrorTerms> errorTerms(const Mat1f& I0, const Mat1f& I1, const Mat2f& forwa
         blank(y, x) = static_cast<float>(std::max(1 - weakestOf(wide) / BLANK_GRADIENT, 0.0));
         ErrorTerms terms = ErrorTerms::all(1);
         const double mismatch = MISMATCH_WEIGHT * wide[UNEXPLAINED] / (wide[XX] + wide[YY] + MISMATCH_FLOOR);
-        terms[ROUND_TRIP] = std::pow(wide[ROOT_OF_MISS], 2) + std::pow(mismatch, mismatch < 1 ? 4 : 2);
+        terms[ROUND_TRIP] =
+            std::pow(wide[ROOT_OF_MISS], 2) + std::pow(mismatch * std::min(mismatch / MISMATCH_KNEE, 1.0), 2);
         terms[NEAR_STEP] = stepLength(nearby);
         terms[FAR_STEP] = stepLength(wide);
         terms[BEND] = std::hypot(own[U] - nearby[U], own[V] - nearby[V]);

@@ -51,6 +51,21 @@ FlowMethodInfo disInfo(const char* name, int preset, double errorLimit)
     return info;
 }
 
+FlowMethodInfo preciseInfo()
+{
+    FlowMethodInfo info = disInfo("dis_precise", DISFlow::PRESET_PRECISE, 0.04);
+    // Fewer passes, as the suite makes hundreds of calls on a CPU OpenCL device.
+    info.create = [] {
+        Ptr<DISFlow> method = DISFlow::create(DISFlow::PRESET_PRECISE);
+        method->setPreciseIterations(3);
+        return method;
+    };
+    info.bytesPerPixel = 92;
+    info.changes = {{"preciseIterations", 1}, {"preciseSmoothing", 30}, {"finestScale", 1}};
+    info.refusals = {{"preciseIterations", -1}, {"preciseSmoothing", -1}};
+    return info;
+}
+
 const SettingValues PYRAMID_REFUSALS = {
     {"scaleStep", 0},       {"scaleStep", 1},       {"scaleStep", 1.5},  {"medianFiltering", 4},
     {"medianFiltering", 0}, {"medianFiltering", 7}, {"scalesNumber", 0}, {"warpingsNumber", 0}};
@@ -87,6 +102,7 @@ FlowMethodInfo tvl1Info(const char* name, int preset, double errorLimit)
                             {"scheme", (preset + 1) % 3}},
                            PYRAMID_REFUSALS,
                            preset != TVL1Flow::PRESET_DEFAULT};
+    info.takesMasks = preset == TVL1Flow::PRESET_DEFAULT;
     // The inner iterations of PRESET_DENSEFLOW always settle.
     if (preset != TVL1Flow::PRESET_DENSEFLOW)
         info.changes.emplace_back("outerIterations", preset == TVL1Flow::PRESET_DEFAULT ? 2 : 1);
@@ -109,6 +125,7 @@ FlowMethodInfo hornSchunckInfo(const char* name, int preset, Point2f shift, doub
                             {"medianFiltering", 3},
                             {"scheme", 1 - preset}},
                            PYRAMID_REFUSALS};
+    info.takesMasks = preset == HornSchunckFlow::PRESET_DEFAULT;
     if (preset == HornSchunckFlow::PRESET_DEFAULT)
         info.changes.insert(info.changes.end(), {{"scaleStep", 0.7}, {"useDamping", 0}});
     info.refusals.insert(info.refusals.end(), {{"alpha", 0}, {"iterations", -1}});
@@ -134,6 +151,7 @@ FlowMethodInfo farnebackInfo()
         {{"pyrScale", 1}, {"winSize", 0}, {"numIters", -1}, {"polyN", 32}, {"damping", 0}}};
     // As in OpenCV, the last row and column count as having left the frame.
     info.errorAtRest = 0.3;
+    info.takesMasks = false;
     return info;
 }
 
@@ -146,6 +164,7 @@ std::vector<FlowMethodInfo> flowMethods()
         disInfo("dis_fast", DISFlow::PRESET_FAST, 0.3),
         disInfo("dis_medium", DISFlow::PRESET_MEDIUM, 0.15),
         disInfo("dis_best", DISFlow::PRESET_BEST, 0.08),
+        preciseInfo(),
         tvl1Info("tvl1_default", TVL1Flow::PRESET_DEFAULT, 0.08),
         tvl1Info("tvl1_classic", TVL1Flow::PRESET_CLASSIC, 0.2),
         tvl1Info("tvl1_denseflow", TVL1Flow::PRESET_DENSEFLOW, 0.3),

@@ -23,6 +23,7 @@ struct FlowMethodInfo
     SettingValues refusals;    //!< Invalid values.
     bool unitFloats = false;   //!< Floats span 0 to 1 unless a range is set.
     double errorAtRest = 0.01; //!< The longest component, at most, between equal frames.
+    bool takesMasks = true;
 };
 
 std::vector<FlowMethodInfo> flowMethods();

@@ -24,7 +24,9 @@ FlowCase record(const Mat1f& first, const Mat1f& second, const Mat2f& truth, con
     const auto frameOf = [&](const Mat1f& image) {
         Mat1f noise(FRAME);
         rng.fill(noise, RNG::NORMAL, 0, camera.noise);
-        return Mat1b(Mat1f(image + noise));
+        Mat frame;
+        Mat(image + noise).convertTo(frame, camera.depth, camera.depth == CV_16U ? 64 : 1);
+        return frame;
     };
     return {"", frameOf(first), frameOf(second * camera.exposure), truth};
 }
@@ -81,6 +83,46 @@ Motion shear(float amplitude, float length)
     return [=](const Vec2f& at) {
         return Vec2f(std::cos(TURN * at[1] / length), std::sin(TURN * at[0] / length)) * amplitude;
     };
+}
+
+Motion vortex(float speed, float radius)
+{
+    return [=](const Vec2f& at) {
+        const float squared = at.dot(at) + 1e-3f;
+        return Vec2f(-at[1], at[0]) *
+               (-speed / 0.638f * radius * std::expm1(-squared / (radius * radius)) / squared);
+    };
+}
+
+Motion turbulence(float shortest, uint64 seed)
+{
+    RNG rng(seed);
+    std::vector<Vec4f> waves(60);
+    for (Vec4f& wave : waves)
+    {
+        const float length = shortest * std::pow(FRAME.width / shortest, rng.uniform(0.f, 1.f)),
+                    angle = rng.uniform(0.f, TURN);
+        wave = {TURN / length * std::cos(angle), TURN / length * std::sin(angle), rng.uniform(0.f, TURN),
+                0.0025f * std::pow(length, 1.6f)};
+    }
+    return [waves](const Vec2f& at) {
+        Vec2f sum;
+        for (const Vec4f& wave : waves)
+            sum += Vec2f(-wave[1], wave[0]) * (wave[3] * std::sin(wave.dot(Vec4f(at[0], at[1], 1, 0))));
+        return sum;
+    };
+}
+
+Mat1b makeHoles(Size size, uint64 seed)
+{
+    RNG rng(seed);
+    Mat1b mask(size, 255);
+    for (int i = 0; i < 7; i++)
+    {
+        const int x = rng.uniform(0, size.width), y = rng.uniform(0, size.height);
+        circle(mask, Point(x, y), 20, 0, FILLED);
+    }
+    return mask;
 }
 
 FlowCase makeParticles(const Motion& motion, double density, const Camera& camera)

@@ -18,6 +18,10 @@ Motion shiftBy(float u, float v);
 Motion similarity(float angle, float zoom, Vec2f shift = {});
 //! Waves of shear, with this amplitude and length in pixels.
 Motion shear(float amplitude, float length);
+//! Lamb and Oseen's vortex, with this greatest speed at about this radius.
+Motion vortex(float speed, float radius);
+//! Waves of shear of every length from `shortest` up, the longer ones stronger.
+Motion turbulence(float shortest, uint64 seed = 1);
 
 //! How a scene is recorded.
 struct Camera
@@ -25,6 +29,7 @@ struct Camera
     double noise = 0;    //!< The deviation, in grey levels.
     double exposure = 1; //!< Of the second frame.
     uint64 seed = 1;
+    int depth = CV_8U; //!< With CV_16U, a grey level is 64 steps.
 };
 
 // These three leave a margin of the truth unknown.
@@ -34,6 +39,9 @@ FlowCase makeParticles(const Motion& motion, double density, const Camera& camer
 FlowCase makeSpeckle(const Motion& motion, Vec2f lengths, const Camera& camera);
 //! One wave across and one down.
 FlowCase makePlaid(const Motion& motion, float period, const Camera& camera);
+
+//! A mask with seven round holes, 40 pixels across.
+Mat1b makeHoles(Size size, uint64 seed = 1);
 
 //! The middle of an image. The truth is unknown where it leaves that.
 FlowCase makeWarped(const Mat& image, const Motion& motion, const Camera& camera);

@@ -31,6 +31,12 @@ void disSettings(Dials dials, int preset)
     dials.real("variationalRefinementTolerance", 0.01, 0.3);
     for (const char* name : {"useModelFilling", "useDominantMotion"})
         dials.flag(name, preset == DISFlow::PRESET_BEST ? 0.8 : 0);
+    if (preset == DISFlow::PRESET_PRECISE)
+    {
+        dials.effort("preciseIterations", 1, 1, 4);
+        dials.set("preciseSmoothing",
+                  dials.draw.flag("isFixed") ? dials.draw.real("preciseSmoothing", 4, 200) : 0);
+    }
     // The presets differ only in settings, so each keeps to the stages that it is known for.
     for (const char* name :
          {"useContrastNormalization", "useWideSearch", "useEdgeSnapping", "useConsistencyCheck"})
@@ -355,6 +361,7 @@ std::vector<Subject> subjects()
         denseSubject<DISFlow>("dis_fast", DISFlow::PRESET_FAST, disSettings),
         denseSubject<DISFlow>("dis_medium", DISFlow::PRESET_MEDIUM, disSettings),
         denseSubject<DISFlow>("dis_best", DISFlow::PRESET_BEST, disSettings),
+        denseSubject<DISFlow>("dis_precise", DISFlow::PRESET_PRECISE, disSettings),
         denseSubject<TVL1Flow>("tvl1_default", TVL1Flow::PRESET_DEFAULT, tvl1Settings),
         denseSubject<TVL1Flow>("tvl1_classic", TVL1Flow::PRESET_CLASSIC, tvl1Settings),
         denseSubject<TVL1Flow>("tvl1_denseflow", TVL1Flow::PRESET_DENSEFLOW, tvl1Settings),

@@ -103,8 +103,8 @@ public:
     CV_WRAP void setPreciseIterations(int value);
     CV_WRAP int getPreciseIterations() const;
 
-    /** @brief Fixes that fit's smoothing: waves of the flow that are this many pixels long keep half their
-    size.
+    /** @brief Fixes that fit's smoothing: waves of the flow that are this many pixels long keep about half
+    their size.
 
     With 0, the default, each place is smoothed as much as its own noise and detail ask for.
     */
