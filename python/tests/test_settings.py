@@ -57,7 +57,7 @@ def test_keywords_and_attributes_act():
 
 @pytest.mark.parametrize("options, error, words", [
     ({"method": "raft"}, ValueError, "'raft'.*dis, tvl1, hs or farneback"),
-    ({"preset": "slow"}, ValueError, "'slow'.*ultrafast, fast, medium or best"),
+    ({"preset": "slow"}, ValueError, "'slow'.*ultrafast, fast, medium, best or precise"),
     ({"device": "cuda"}, ValueError, "'cuda'.*'gpu'"),
     ({"device": 99}, xflow.DeviceError, "no OpenCL device 99"),
     ({"patchSize": 8}, TypeError, r"'patchSize' \(patch_size\?\)"),
