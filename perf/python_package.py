@@ -50,7 +50,7 @@ def time_overhead() -> None:
     pixel = np.zeros((1, 1), np.uint8)
     call = milliseconds(lambda: xflow.flow(pixel, pixel, preset="ultrafast", device="cpu"))
     method, ready = xflow.DISFlow("ultrafast", "cpu")._native, pixel[..., None]
-    compiled = milliseconds(lambda: method.calc(ready, ready, False, None))
+    compiled = milliseconds(lambda: method.calc(ready, ready, False, None, None, None))
     code = "import numpy, time; start = time.perf_counter(); import xflow; print(time.perf_counter() - start)"
     command = [sys.executable, "-c", code]
     importing = statistics.median(float(subprocess.check_output(command)) for _ in range(7))

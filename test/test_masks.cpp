@@ -97,6 +97,7 @@ TEST_P(Masks, AnEmptyFrameHasNoFlowAndABadMaskIsRefused)
     const FlowCase pair = makeFlowCase({40, 30});
     const Mat1b none(30, 40, uchar(0));
     EXPECT_EQ(0, largestValue(maskedFlow(*method, pair.frame0, pair.frame1, none, noArray())));
+    EXPECT_EQ(0, largestValue(maskedFlow(*method, pair.frame0, pair.frame1, noArray(), none)));
     EXPECT_TRUE(isRefused([&] { maskedFlow(*method, pair.frame0, pair.frame1, none, none.row(0)); },
                           {"mask1", "40x1", "40x30"}));
     EXPECT_TRUE(isRefused([&] { maskedFlow(*method, pair.frame0, pair.frame1, Mat1f(none), none); },

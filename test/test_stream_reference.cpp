@@ -64,6 +64,19 @@ TEST_P(StreamReference, FollowsMotionThatBuildsUp)
     stream->setReference(frames[0]);
     EXPECT_LT(errorOf(flowsTo(*stream, frames).back()), 0.05);
 
+    for (const bool isMasked : {false, true})
+    {
+        stream->restart();
+        stream->setReference(frames[0]);
+        flowsTo(*stream, {frames.begin(), frames.end() - 1});
+        const Mat black = Mat1b::zeros(48, 200);
+        Mat dropped;
+        stream->push(isMasked ? frames[1] : black, isMasked ? black : Mat());
+        ASSERT_TRUE(stream->pop(dropped, true));
+        EXPECT_TRUE(!isMasked || cv::norm(dropped) == 0);
+        EXPECT_LT(errorOf(flowsTo(*stream, {frames.back()})[0]), 0.05) << "after a dropped frame";
+    }
+
     stream->restart();
     stream->setReference(frames[0], noArray(), Mat2f(48, 200, Vec2f(-59, 0)));
     EXPECT_LT(errorOf(flowsTo(*stream, {frames.back()})[0]), 0.05);

@@ -157,8 +157,8 @@ cv::Mat readImage(const std::string& path)
     static std::atomic<int> warnings{0};
     if (isStack(path) && warnings++ < 2)
         report("warning: " + quote(path) +
-               " has several pages, of which only the first is read; 'xflow video' takes "
-               "such a file as a sequence");
+               " has several pages, of which only the first is read; name the file itself to "
+               "'xflow video' to take them all");
     return widened(image);
 }
 
@@ -173,9 +173,18 @@ cv::Mat widened(cv::Mat image)
 
 cv::Mat readMask(const std::string& path)
 {
-    const cv::Mat image = readImage(path);
+    cv::Mat image = readImage(path);
+    if (image.depth() == CV_64F)
+        image.convertTo(image, CV_32F);
+    if (image.depth() == CV_32F)
+        cv::patchNaNs(image);
     cv::Mat isEmpty;
     cv::inRange(image, cv::Scalar::all(0), cv::Scalar::all(0), isEmpty);
+    if (cv::countNonZero(isEmpty) == 0)
+        report("warning: the mask " + quote(path) + " has no black pixel, so it leaves out nothing");
+    else if (storesWhiteAsZero(path))
+        report("warning: the mask " + quote(path) +
+               " stores white as 0, so its true values are black and are left out");
     return ~isEmpty;
 }
 

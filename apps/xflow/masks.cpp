@@ -80,7 +80,9 @@ cv::Mat Masks::of(int side, const cv::Mat& frame, const std::string& name) const
 cv::Mat pixelsOfValue(const cv::Mat& frame, double value)
 {
     cv::Mat found;
-    cv::inRange(frame, cv::Scalar::all(value), cv::Scalar::all(value), found);
+    // Markers such as -3.40282e+38 are usually quoted to six digits.
+    const double slack = std::abs(value) > 1e10 ? 5e-6 * std::abs(value) : 0;
+    cv::inRange(frame, cv::Scalar::all(value - slack), cv::Scalar::all(value + slack), found);
     return found;
 }
 

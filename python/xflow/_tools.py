@@ -49,7 +49,9 @@ class MotionStats(NamedTuple):
 
 
 def _blanked_frame(value: ArrayLike, name: str) -> Array:
-    return _arrays.frame(value.filled(0) if isinstance(value, np.ma.MaskedArray) else value, name)
+    if isinstance(value, np.ma.MaskedArray):
+        value = np.where(value.mask, value.dtype.type(0), value.data)
+    return _arrays.frame(value, name)
 
 
 def flow_to_color(flow: ArrayLike, max_length: float | None = None, *, key: bool = False,

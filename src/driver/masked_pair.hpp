@@ -60,10 +60,11 @@ public:
             }
             mark(i, 0);
         }
-        const bool haveData[] = {hasData[0].take(backend), hasData[1].take(backend)};
+        for (int i = 0; i < 2; i++)
+            isEmpty[i] = !hasData[i].take(backend);
         if (!hasHoles.take(backend))
             return false;
-        if (!(haveData[0] && haveData[1]) && !std::exchange(hasWarned, true))
+        if ((isEmpty[0] || isEmpty[1]) && !std::exchange(hasWarned, true))
             warnOfEmptyFrame();
 
         for (int i = 0; i < 2; i++)
@@ -85,7 +86,8 @@ public:
             for (int i = 0; i < 2; i++)
                 engine.prepare({grey[i], {}, valid[i]}, pyramids[i]);
             engine.estimate(pyramids[from], pyramids[to], guess, result);
-            stages.trust(result, valid[from], valid[to], trusted);
+            // Even a vector that leaves the picture means nothing if there is none to compare with.
+            stages.trust(result, valid[isEmpty[to] ? to : from], valid[to], trusted);
             filler.fill(stages, trusted, result);
         };
 
@@ -103,7 +105,7 @@ private:
     Image luma[2], valid[2], grey[2], trusted, firstFlow;
     GreyBuffers<Image> buffers[2];
     Flag hasHoles, hasData[2];
-    bool hasWarned = false;
+    bool isEmpty[2] = {}, hasWarned = false;
     typename Engine::Pyramid pyramids[2];
     holes::Filler<Target> filler;
 };

@@ -25,9 +25,9 @@ enum Feature
 };
 
 //! Each feature has this added before its logarithm is taken.
-constexpr float FLOORS[FEATURES] = {0.0006f, 0.02f, 0.02f, 0.00001f, 0.03f};
+constexpr float FLOORS[FEATURES] = {0.0006f, 0.02f, 0.02f, 0.0015f, 0.03f};
 //! The last is the constant term. The benchmarks' Accuracy.ErrorEstimate prints them.
-constexpr float WEIGHTS[FEATURES + 1] = {0.586f, 0.165f, 0.233f, 0.174f, 0.212f, 1.340f};
+constexpr float WEIGHTS[FEATURES + 1] = {0.659f, 0.157f, 0.199f, 0.178f, 0.190f, 1.373f};
 
 //! A round trip also misses by this share of the distance at which the vector ends outside the frame.
 constexpr float OUTSIDE_SHARE = 0.05f;

@@ -34,6 +34,29 @@ void unshare(OutputArray flow)
         flow.release();
 }
 
+//! Whether all the valid pixels of these rows are alike, as in a frame that was dropped.
+bool isBlank(InputArray frame, const Mat& mask, Range rows)
+{
+    const Mat pixels =
+        frame.isUMat() ? fetchPixels(frame.getUMat().rowRange(rows)) : frame.getMat().rowRange(rows);
+    Mat values;
+    float seen = NAN;
+    for (int y = 0; y < pixels.rows; y++)
+    {
+        pixels.row(y).convertTo(values, CV_32F);
+        for (int x = 0; x < pixels.cols; x++)
+        {
+            const float value = values.ptr<float>(0, x)[pixels.channels() / 3];
+            const bool isValid =
+                std::isfinite(value) && (mask.empty() || mask.at<uchar>(rows.start + y, x) != 0);
+            if (isValid && std::isfinite(seen) && value != seen)
+                return false;
+            seen = isValid ? value : seen;
+        }
+    }
+    return true;
+}
+
 } // namespace
 
 Pipeline::Pipeline(const Ptr<DenseFlow>& flowMethod, int frameGap, int pendingLimit)
@@ -249,6 +272,10 @@ void Pipeline::push(InputArray frame, InputArray mask)
     StreamImage memory = takeSpare(spareFrames);
     lock.unlock();
     Input input = admit(frame, mask, std::move(memory));
+    // One row nearly always settles it, and saves a download.
+    const int middle = frame.rows() / 2;
+    input.isBlank = reference && isBlank(frame, input.mask, {middle, middle + 1}) &&
+                    isBlank(frame, input.mask, {0, frame.rows()});
     lock.lock();
     takeContextOf(input);
     frames.push_back(std::move(input));

@@ -55,6 +55,7 @@ private:
         bool cameFromDevice = false;
         Mat1f thumbnail = {};
         Mat mask = {};
+        bool isBlank = false; //!< Known only if there is a reference.
     };
     struct Result
     {

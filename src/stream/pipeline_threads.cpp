@@ -136,7 +136,8 @@ void Pipeline::computePairs(int64 first, const std::vector<Input*>& inputs, Rang
         return method->calcMasked(from.image, to.image, from.mask, to.mask, pair.flow);
     }
     runner->runBatch(batch);
-    if (method->getUseWarmStart())
+    // Motion that has built up against a reference must outlast a dropped frame.
+    if (method->getUseWarmStart() && !inputs[range.end - 1]->isBlank)
     {
         StreamImage& last = outcomes[range.end - 1].flows[direction];
         lastFlows[direction].isOnDevice = last.isOnDevice;

@@ -62,6 +62,12 @@ test_bad_masks() {
     refuses 1 'cannot hold' flow frames/{8,9}.pgm -o a.flo --no-data -9999
     refuses 2 'reproduces denseflow' flow frames/{8,9}.pgm -o a.flo --no-data 0 --method tvl1 --preset denseflow
     refuses 2 'need --reference' video frames -o out --mask0 black.png
+    encode -f lavfi -i color=white:s=48x32 -frames:v 1 white.png
+    succeeds flow frames/{8,9}.pgm -o a.flo --mask white.png
+    says 'leaves out nothing'
+    encode -i mask.png -vf crop=48:32:40:20 -pix_fmt monow inverse.tif
+    succeeds flow frames/{8,9}.pgm -o a.flo --mask inverse.tif
+    says 'stores white as 0'
     succeeds flow frames/{8,9}.pgm -o a.flo --mask0 black.png
     says "warning: 'frames/8.pgm' has no valid pixel"
     succeeds video frames -o out --mask black.png
@@ -120,6 +126,8 @@ test_frames_are_registered_to_a_reference() {
     page out/colour/registered.tif 1 page.tif
     look_alike page.tif colour/00.tif
 
+    succeeds video frames/00.tif -o single --reference 0
+    says 'only one frame'
     exits 1 video stack.tif -o other --reference 12
     says 'its last frame is 11'
     refuses 2 'needs --reference' video stack.tif -o other --registered

@@ -72,17 +72,26 @@ private:
     std::ofstream stream_;
 };
 
-//! A pair's later frame, warped onto the reference. What would mix in a pixel of no data is one too.
+//! A pair's later frame, warped onto the reference. Beside a hole the nearest pixel is taken, so that the
+//! hole neither grows nor is mixed in.
 cv::Mat registered(const PairResult& pair, const std::optional<double>& noData)
 {
     const cv::Mat& frame = pair.laterFrame.original;
-    cv::Mat warped, isMissing;
+    cv::Mat warped, nearest, isBesideHole;
     cv::xflow::warpByFlow(frame, pair.forward, warped, cv::INTER_CUBIC);
-    if (!noData)
+    if (!noData && frame.depth() < CV_32F)
         return warped;
-    cv::dilate(pixelsOfValue(frame, *noData), isMissing, cv::Mat());
-    cv::xflow::warpByFlow(cv::Mat1f(isMissing), pair.forward, isMissing);
-    return warped.setTo(cv::Scalar::all(*noData), isMissing > 0);
+    cv::xflow::warpByFlow(frame, pair.forward, nearest, cv::INTER_NEAREST);
+    // NaN lies in no range.
+    cv::inRange(warped, cv::Scalar::all(-FLT_MAX), cv::Scalar::all(FLT_MAX), isBesideHole);
+    nearest.copyTo(warped, ~isBesideHole);
+    if (noData)
+    {
+        cv::dilate(pixelsOfValue(frame, *noData), isBesideHole, cv::Mat());
+        cv::xflow::warpByFlow(cv::Mat1f(isBesideHole), pair.forward, isBesideHole);
+        nearest.copyTo(warped, isBesideHole > 0);
+    }
+    return warped;
 }
 
 class FlowWriter : public ClipWriter

@@ -128,6 +128,8 @@ private:
             recent.pop_front();
         }
         passage->warnings = source->warnings();
+        if (count == 1 && job_.reference == 0 && source->statedFrames() == 1)
+            passage->warnings.emplace_back("has only one frame, which is compared with itself");
         if (count <= job_.lead())
             throw std::runtime_error(
                 cv::format("it has %d frame(s), but a flow needs %d", count, job_.lead() + 1));

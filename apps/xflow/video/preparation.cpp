@@ -52,7 +52,11 @@ PreparedImage Preparation::apply(const cv::Mat& frame, const std::string& name, 
     // A new pixel is valid only if all that it is made from are.
     if (!mask.empty() && size != frame.size())
         mask = resized(cv::Mat1f(cv::Mat(~mask))) == 0;
-    return {resized(image), mask, keepsOriginals ? resized(frame) : cv::Mat()};
+    cv::Mat original = keepsOriginals ? resized(frame) : cv::Mat();
+    if (const std::optional<double>& noData = masks.noData();
+        keepsOriginals && noData && size != frame.size())
+        original.setTo(cv::Scalar::all(*noData), resized(cv::Mat1f(pixelsOfValue(frame, *noData))) > 0);
+    return {resized(image), mask, original};
 }
 
 std::function<cv::Mat(const cv::Mat&)> prepareForMethod(const Arguments& arguments)

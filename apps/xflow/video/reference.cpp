@@ -41,12 +41,12 @@ Reference findReference(const Job& job, const Clip& clip, const FramePlace& star
             reference = {frame->place, image, reference.guess};
         if (count == from)
             stream->setReference(image.image, image.mask);
-        else
+        else if (hasValidPixel(image.image, image.mask))
             stream->push(image.image, image.mask);
         while (stream->pop(reference.guess, count == to))
             continue;
     }
-    if (number == to)
+    if (number == to && !reference.guess.empty())
         cv::xflow::invertFlow(reference.guess, reference.guess);
     return reference;
 }

@@ -19,7 +19,7 @@ namespace app {
 bool isTiff(const std::filesystem::path& path)
 {
     const std::string extension = cv::toLowerCase(path.extension().string());
-    return extension == ".tif" || extension == ".tiff" || extension == ".btf";
+    return extension == ".tif" || extension == ".tiff" || extension == ".btf" || extension == ".tf8";
 }
 
 #ifdef XFLOW_HAVE_TIFF
@@ -58,6 +58,14 @@ long long imageJCount(const std::string& description, const std::string& name)
     return start == std::string::npos
                ? 1
                : std::strtoll(description.c_str() + start + name.size() + 2, nullptr, 10);
+}
+
+//! Whether an OME description gives this axis, such as C, more than one step.
+bool hasOmeAxis(const std::string& description, const std::string& axis)
+{
+    const std::string name = " Size" + axis + "=";
+    const size_t start = description.find(name + '"', description.find("<OME"));
+    return start != std::string::npos && std::strtoll(&description[start + name.size() + 1], nullptr, 10) > 1;
 }
 
 void requireDecoded(bool isDecoded)
@@ -136,14 +144,18 @@ cv::Mat readPage(const Tiff& file)
               meaning = tagOf<uint16_t>(file, TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MINISBLACK),
               depth = depthOf(bits, format);
     const bool isGrey = meaning == PHOTOMETRIC_MINISBLACK || meaning == PHOTOMETRIC_MINISWHITE;
+    if (tagOf<uint32_t>(file, TIFFTAG_IMAGEDEPTH, 1) > 1)
+        throw std::runtime_error("it is a volume; save it with a page for each frame");
     if (isGrey && samples > 2)
         throw std::runtime_error(
             cv::format("it has %d grey channels; save one channel, with a page for each frame", samples));
     if (bits <= 8 && (depth < 0 || (meaning != PHOTOMETRIC_MINISBLACK && meaning != PHOTOMETRIC_RGB)))
         return readAsColour(file, size, isGrey);
     if (depth < 0 || !(isGrey || (meaning == PHOTOMETRIC_RGB && samples >= 3 && samples <= 4)))
-        throw std::runtime_error(cv::format(
-            "it has %d sample(s) of %d bits, but must be grey or RGB of 8, 16, 32 or 64", samples, bits));
+        throw std::runtime_error(cv::format("it has %d sample(s) of %d bits%s, but must be grey or RGB: "
+                                            "integers of 8, 16 or 32 bits, or floats",
+                                            samples, bits,
+                                            meaning == PHOTOMETRIC_PALETTE ? " and a palette" : ""));
 
     std::vector<cv::Mat> planes(samples);
     if (tagOf<uint16_t>(file, TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE)
@@ -177,12 +189,17 @@ public:
                 throw std::runtime_error(
                     cv::format("it is truncated or damaged after %zu page(s)", pages_.size()));
         }
+        if (pages_.empty())
+            throw std::runtime_error("all its pages are marked as thumbnails or masks");
         if (imageJCount(description, "images") > static_cast<long long>(pages_.size()))
             throw std::runtime_error(
                 "it lists fewer pages than it has images, as ImageJ's stacks of over 4 GB do; "
                 "save it as BigTIFF or as a folder of frames");
-        isHyperstack_ = imageJCount(description, "channels") > 1 ||
-                        (imageJCount(description, "slices") > 1 && imageJCount(description, "frames") > 1);
+        isHyperstack_ =
+            imageJCount(description, "channels") > 1 ||
+            (imageJCount(description, "slices") > 1 && imageJCount(description, "frames") > 1) ||
+            (hasOmeAxis(description, "C") && tagOf<uint16_t>(file, TIFFTAG_SAMPLESPERPIXEL, 1) == 1) ||
+            (hasOmeAxis(description, "Z") && hasOmeAxis(description, "T"));
     }
 
     std::optional<Frame> next() override
@@ -244,6 +261,13 @@ bool isStack(const std::string& path)
     return false;
 }
 
+bool storesWhiteAsZero(const std::string& path)
+{
+    const Tiff file = isTiff(pathOf(path)) ? openTiff(path, "rm") : nullptr;
+    return file &&
+           tagOf<uint16_t>(file, TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MINISBLACK) == PHOTOMETRIC_MINISWHITE;
+}
+
 std::unique_ptr<FrameSource> openStack(const std::string& path)
 {
     return std::make_unique<Stack>(path);
@@ -294,6 +318,11 @@ void StackWriter::commit()
 bool isStack(const std::string& path)
 {
     return isTiff(pathOf(path)) && cv::imcount(path) > 1;
+}
+
+bool storesWhiteAsZero(const std::string& /*path*/)
+{
+    return false;
 }
 
 void requireStacks()

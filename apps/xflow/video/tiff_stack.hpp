@@ -18,6 +18,9 @@ bool isTiff(const std::filesystem::path& path);
 //! Whether it is a TIFF with more than one page. Thumbnails do not count.
 bool isStack(const std::string& path);
 
+//! Whether it is a TIFF whose samples are darker the higher they are.
+bool storesWhiteAsZero(const std::string& path);
+
 //! Throws the cause if the file cannot be read, or if the build lacks libtiff.
 std::unique_ptr<FrameSource> openStack(const std::string& path);
 
