@@ -8,6 +8,7 @@ option(XFLOW_WERROR "Treat compiler warnings in xflow as errors" OFF)
 set(XFLOW_GENERATED_DIR "${CMAKE_CURRENT_BINARY_DIR}")
 set(XFLOW_BIN_DIR "${EXECUTABLE_OUTPUT_PATH}")
 set(XFLOW_HAVE_OPTFLOW ${HAVE_opencv_optflow})
+set(XFLOW_HAVE_XFEATURES2D ${HAVE_opencv_xfeatures2d})
 find_package(Threads REQUIRED)
 
 function(xflow_apply_flags target)

@@ -4,12 +4,15 @@
 function(xflow_configure_test_code target)
   xflow_configure_target(${target})
   xflow_use_internals(${target})
-  xflow_use_modules(${target} ts ${XFLOW_MODULES} calib3d geometry videoio highgui optflow)
+  xflow_use_modules(${target} ts ${XFLOW_MODULES} calib3d geometry videoio highgui optflow xfeatures2d)
   target_include_directories(${target} PRIVATE "${XFLOW_ROOT}/include" "${XFLOW_ROOT}/test")
   # test/hook/tear_down.cpp explains the renaming.
   target_compile_definitions(${target} PRIVATE __OPENCV_TESTS=1 testTearDown=finishTest)
   if(XFLOW_HAVE_OPTFLOW)
     target_compile_definitions(${target} PRIVATE XFLOW_HAVE_OPTFLOW=1)
+  endif()
+  if(XFLOW_HAVE_XFEATURES2D)
+    target_compile_definitions(${target} PRIVATE XFLOW_HAVE_XFEATURES2D=1)
   endif()
   # -fPIC against -fPIE would keep these targets from sharing a precompiled header.
   set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE OFF)

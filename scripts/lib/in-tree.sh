@@ -57,7 +57,12 @@ configure_full_tree() {
         modules+=,optflow
         module_paths+=";$contrib/modules/optflow;$contrib/modules/ximgproc"
     fi
-    configure_tree -DBUILD_LIST="$modules" -DOPENCV_EXTRA_MODULES_PATH="$module_paths" "$@"
+    if [[ -d $contrib/modules/xfeatures2d ]]; then
+        modules+=,xfeatures2d
+        module_paths+=";$contrib/modules/xfeatures2d"
+    fi
+    configure_tree -DBUILD_LIST="$modules" -DOPENCV_EXTRA_MODULES_PATH="$module_paths" \
+        -DOPENCV_SKIP_FEATURES2D_DOWNLOADING=ON "$@"
 }
 
 # configure_quick_tree [CMAKE_OPTION]...  The least OpenCV that the tests need, barely optimised.

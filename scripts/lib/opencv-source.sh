@@ -45,21 +45,33 @@ download_opencv_source() (
     mv -T "$work/tree" "$target"
 )
 
-# use_newer_opencv_source 4.14|5.1  Names that version's source in XFLOW_OPENCV_SOURCE.
-use_newer_opencv_source() {
+# fetch_from_wheel_source PACKAGE 4.14|5.1 FOLDER TARGET  The source packages of OpenCV's Python wheels have whole trees.
+fetch_from_wheel_source() {
     local -A releases=([4.14]=4.14.0.94 [5.1]=5.1.0.95)
-    export XFLOW_OPENCV_SOURCE=$cache/opencv-source-$1
-    [[ ! -d $XFLOW_OPENCV_SOURCE ]] || return 0
+    [[ ! -d $4 ]] || return 0
     need python3-pip:pip
-    say "Fetching OpenCV $1 into $XFLOW_OPENCV_SOURCE"
+    say "Fetching $3 $2 into $4"
     mkdir -p "$cache"
     local work
-    work=$(mktemp -d "$XFLOW_OPENCV_SOURCE.XXXXXX")
-    # The source package of OpenCV's Python wheels has the whole tree. pip unpacks it, then fails to build it.
+    work=$(mktemp -d "$4.XXXXXX")
+    # pip unpacks it, then fails to build it.
     TMPDIR=$work pip download --quiet --dest "$work/download" --no-deps --no-clean --no-build-isolation \
-        --no-binary opencv-python-headless "opencv-python-headless==${releases[$1]}" >"$work/log" 2>&1 || true
-    mv -T "$work"/*/*/opencv "$XFLOW_OPENCV_SOURCE" || die "$(cat "$work/log")"
+        --no-binary "$1" "$1==${releases[$2]}" >"$work/log" 2>&1 || true
+    mv -T "$work"/*/*/"$3" "$4" || die "$(cat "$work/log")"
     rm -rf "$work"
+}
+
+# use_newer_opencv_source 4.14|5.1  Names that version's source in XFLOW_OPENCV_SOURCE.
+use_newer_opencv_source() {
+    export XFLOW_OPENCV_SOURCE=$cache/opencv-source-$1
+    fetch_from_wheel_source opencv-python-headless "$1" opencv "$XFLOW_OPENCV_SOURCE"
+}
+
+# The newest OpenCV 4 with its contrib modules, for the benchmarks' peers.
+use_newest_peers() {
+    use_newer_opencv_source 4.14
+    export XFLOW_OPENCV_CONTRIB=$cache/opencv-contrib-4.14
+    fetch_from_wheel_source opencv-contrib-python-headless 4.14 opencv_contrib "$XFLOW_OPENCV_CONTRIB"
 }
 
 # Sets opencv_source and exports XFLOW_SAMPLES.
