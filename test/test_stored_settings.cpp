@@ -114,6 +114,7 @@ TEST(StoredSettings, TheWarpingDefaultsOfVersion1HaveNoGuards)
                 << method << ", " << guard;
     }
     EXPECT_EQ(0, getSetting(*createDenseFlow("hs", "default-1.0"), "useDamping"));
+    EXPECT_EQ(0, getSetting(*createDenseFlow("hs", "default-1.0"), "useAcceleration"));
 }
 
 TEST(StoredSettings, SceneFlow)

@@ -141,10 +141,43 @@ STAGE_TEST(WarpingStages, HornSchunck)
         for (const int iterations : {1, 3, ROUND})
         {
             const Mat terms = makeTerms(size, 25, rng), flow = randomImage(size, CV_32FC2, -9, 9, rng);
-            stages.iterate(rig.field(terms), rig.field(flow), iterations, next);
+            stages.iterate(rig.field(terms), rig.field(flow), horn_schunck::plainRound(iterations), next);
             EXPECT_TRUE(
                 isClose(reference::iterateHornSchunck<float>(terms, flow, iterations), rig.fetch(next), 2e-5))
                 << size << ", " << iterations << " iterations";
+        }
+    }
+}
+
+STAGE_TEST(WarpingStages, AcceleratedHornSchunck)
+{
+    const auto stages = rig.template stages<horn_schunck::CpuStages, horn_schunck::OpenCLStages>();
+    typename decltype(stages)::Field next;
+    const horn_schunck::Round round = horn_schunck::acceleratedRound(40);
+    for (const Size size : awkwardSizes())
+    {
+        const Mat terms = makeTerms(size, 25, rng), flow = randomImage(size, CV_32FC2, -9, 9, rng);
+        Mat expected = flow.clone();
+        for (const float overshoot : round.overshoots)
+            expected +=
+                (reference::iterateHornSchunck<float>(terms, expected, 1) - expected) * (1 + overshoot);
+        stages.iterate(rig.field(terms), rig.field(flow), round, next);
+        EXPECT_TRUE(isClose(expected, rig.fetch(next), 2e-3)) << size;
+    }
+}
+
+TEST(HornSchunckRound, ShrinksEveryModeAboutAsItsIterationsWould)
+{
+    for (const int iterations : {ROUND + 1, 25, horn_schunck::MOST_ACCELERATED})
+    {
+        const horn_schunck::Round round = horn_schunck::acceleratedRound(iterations);
+        for (int thousandths = 0; thousandths <= 1333; thousandths++)
+        {
+            double factor = 1;
+            for (const float overshoot : round.overshoots)
+                factor *= 1 - (1 + overshoot) * thousandths * 1e-3;
+            ASSERT_NEAR(std::pow(1 - thousandths * 1e-3, iterations), factor, 0.12)
+                << iterations << ", " << thousandths;
         }
     }
 }

@@ -115,6 +115,7 @@ class HornSchunckFlow(_WarpingMethod):
 
     alpha = Setting[float]("The weight of smoothness, in grey levels of 0 to 255.")
     iterations = Setting[int]("Iterations in each warp.")
+    use_acceleration = Setting[bool]("Whether ten longer steps stand in for up to 40 iterations.")
     use_damping = Setting[bool]("Whether the flow is stiffer where the frames differ, and on small levels.")
 
 

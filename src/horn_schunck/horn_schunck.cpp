@@ -22,7 +22,7 @@ struct Params : warping::Params
 
     double alpha = 15;
     int iterations = 200;
-    bool useDamping = false;
+    bool useDamping = false, useAcceleration = false;
 
     explicit Params(int preset)
     {
@@ -32,7 +32,7 @@ struct Params : warping::Params
         if (preset != HornSchunckFlow::PRESET_DEFAULT)
             refuseValue("preset", preset, "PRESET_DEFAULT or PRESET_CLASSIC");
         scales = 100;
-        useExposureMatching = useStillPreference = useDamping = useMissingAsMask = true;
+        useExposureMatching = useStillPreference = useDamping = useAcceleration = useMissingAsMask = true;
         warps = 3;
         medianSize = 5;
         alpha = 4;
@@ -43,8 +43,11 @@ struct Params : warping::Params
     {
         return withWarpingSettings(std::size(SCHEMES), {{"alpha", &alpha, 1e-3, 1e6},
                                                         {"iterations", &iterations, 0, 1e6},
-                                                        {"useDamping", &useDamping, 0, 1, 0}});
+                                                        {"useDamping", &useDamping, 0, 1, 0},
+                                                        {"useAcceleration", &useAcceleration, 0, 1, 0}});
     }
+
+    bool isAccelerated() const { return useAcceleration && iterations > ROUND; }
 
     const char* reproduces() const override
     {
@@ -55,7 +58,8 @@ struct Params : warping::Params
     {
         Params small(scheme);
         shareWithProbe(small);
-        small.iterations = 2 * warping::ROUND;
+        small.iterations = 2 * ROUND;
+        small.useAcceleration = isAccelerated();
         return small;
     }
 };
@@ -79,13 +83,22 @@ private:
 
     void solve() override
     {
-        for (int done = 0; done < params.iterations; done += warping::ROUND)
+        if (params.isAccelerated())
         {
-            this->stages.iterate(this->terms, this->flow.current(),
-                                 std::min(params.iterations - done, warping::ROUND), this->flow.next());
-            this->flow.flip();
+            const int rounds = divUp(params.iterations, MOST_ACCELERATED);
+            const Round round = acceleratedRound(static_cast<double>(params.iterations) / rounds);
+            for (int i = 0; i < rounds; i++)
+                run(round);
         }
+        for (int done = 0; !params.isAccelerated() && done < params.iterations; done += ROUND)
+            run(plainRound(std::min(params.iterations - done, ROUND)));
         this->filterFlow();
+    }
+
+    void run(const Round& round)
+    {
+        this->stages.iterate(this->terms, this->flow.current(), round, this->flow.next());
+        this->flow.flip();
     }
 
     const Params& params;
@@ -109,6 +122,7 @@ Ptr<HornSchunckFlow> HornSchunckFlow::create(int preset)
     return makePtr<horn_schunck::Impl>(horn_schunck::Params(preset));
 }
 
+XFLOW_SETTING_BY_NAME(HornSchunckFlow, bool, UseAcceleration, "useAcceleration")
 XFLOW_SETTING_BY_NAME(HornSchunckFlow, bool, UseDamping, "useDamping")
 XFLOW_SETTING_BY_NAME(HornSchunckFlow, bool, UseExposureMatching, "useExposureMatching")
 XFLOW_SETTING_BY_NAME(HornSchunckFlow, bool, UseStillPreference, "useStillPreference")

@@ -3,22 +3,24 @@
 // iteration the row before it. It keeps running sums of the 3x3 mean, so it reads each row only once.
 #include "cpu/threads.hpp"
 #include "cpu/simd.hpp"
-#include "warping/params.hpp"
+#include "horn_schunck/round.hpp"
 
 namespace cv::xflow::horn_schunck {
 CV_CPU_OPTIMIZATION_NAMESPACE_BEGIN
 
-void iterate(const Planes& terms, const Planes& flow, int iterations, const Planes& next, Rect tile);
+void iterate(const Planes& terms, const Planes& flow, const Round& round, const Planes& next, Rect tile);
 
 #ifndef CV_CPU_OPTIMIZATION_DECLARATIONS_ONLY
 namespace {
 
+template <bool IS_ACCELERATED>
 class Pipeline
 {
 public:
-    Pipeline(const Planes& dataTerms, int iterationCount, const Planes& result, Rect outputTile)
-        : terms(dataTerms), next(result), iterations(iterationCount), tile(outputTile),
-          area(withHalo(tile, iterations, terms.size())), rows((iterations + 1) * FIELDS * STRIDE, 1)
+    Pipeline(const Planes& dataTerms, const Round& round, const Planes& result, Rect outputTile)
+        : terms(dataTerms), next(result), iterations(round.steps), overshoots(round.overshoots),
+          tile(outputTile), area(withHalo(tile, iterations, terms.size())),
+          rows((iterations + 1) * FIELDS * STRIDE, 1)
     {}
 
     void run(const Planes& flow) const
@@ -42,7 +44,7 @@ public:
                 if (y == first)
                     start(stateOf(iteration));
                 else if (y > first && y <= end)
-                    step(stateOf(iteration), y - 1, soon + area.x);
+                    step(stateOf(iteration), y - 1, splat(overshoots[iteration]), soon + area.x);
             }
             for (int i = 0; front - iterations >= tile.y && i < 2; i++)
                 copyRow(stateOf(iterations) + (INPUT + i) * STRIDE + tile.x - area.x,
@@ -52,8 +54,10 @@ public:
 
 private:
     static constexpr int STRIDE = warping::SOLVER_TILE_WIDTH + 2 * warping::ROUND + 3 * MAX_LANES - 4;
-    //! Pairs of rows, for u and v: the input, the 1-2-1 sums of the last, and the mean's sum but for one row.
-    static constexpr int INPUT = 0, LAST_ROW = 2, PARTIAL = 4, FIELDS = 6;
+    //! Pairs of rows, for u and v: the input, the 1-2-1 sums of the last, the mean's sum but for one row, and
+    //! the last input.
+    static constexpr int INPUT = 0, LAST_ROW = 2, PARTIAL = 4, LAST_INPUT = 6,
+                         FIELDS = IS_ACCELERATED ? 8 : 6;
 
     float* stateOf(int iteration) const { return rows[0] + iteration * (FIELDS * STRIDE); }
 
@@ -74,6 +78,8 @@ private:
         const v_float32 sum = vx_load(at + PARTIAL * STRIDE) + row;
         v_store(at + PARTIAL * STRIDE, v_fma(sides, two, isFirstRow ? row : vx_load(at + LAST_ROW * STRIDE)));
         v_store(at + LAST_ROW * STRIDE, row);
+        if constexpr (IS_ACCELERATED)
+            v_store(at + LAST_INPUT * STRIDE, vx_load(at));
         return sum;
     }
 
@@ -87,7 +93,7 @@ private:
         }
     }
 
-    void step(float* state, int y, const float* soon) const
+    void step(float* state, int y, const v_float32& overshoot, const float* soon) const
     {
         padInput(state);
         const float* const term[] = {terms.plane(0)[y] + area.x, terms.plane(1)[y] + area.x,
@@ -97,27 +103,37 @@ private:
         for (int x = 0, width = area.width; x < width; x += LANES)
         {
             prefetch(soon + x);
+            const auto lastInput = [&](int i) {
+                return IS_ACCELERATED ? vx_load(state + (LAST_INPUT + i) * STRIDE + x) : splat(0);
+            };
+            const v_float32 before[] = {lastInput(0), lastInput(1)};
             const v_float32 u = advance(state + x, false) * twelfth,
                             v = advance(state + STRIDE + x, false) * twelfth;
             const v_float32 gx = vx_load(term[0] + x), gy = vx_load(term[1] + x);
             const v_float32 move = v_fma(gx, u, v_fma(gy, v, vx_load(term[2] + x))) * vx_load(term[3] + x);
-            v_store(out + x, u - gx * move);
-            v_store(out + STRIDE + x, v - gy * move);
+            const v_float32 after[] = {u - gx * move, v - gy * move};
+            for (int i = 0; i < 2; i++)
+                v_store(out + i * STRIDE + x,
+                        IS_ACCELERATED ? v_fma(after[i] - before[i], overshoot, after[i]) : after[i]);
         }
     }
 
     const Planes& terms;
     const Planes& next;
     const int iterations;
+    const float* const overshoots;
     const Rect tile, area;
     const ScratchRows rows;
 };
 
 } // namespace
 
-void iterate(const Planes& terms, const Planes& flow, int iterations, const Planes& next, Rect tile)
+void iterate(const Planes& terms, const Planes& flow, const Round& round, const Planes& next, Rect tile)
 {
-    Pipeline(terms, iterations, next, tile).run(flow);
+    if (round.isAccelerated != 0)
+        Pipeline<true>(terms, round, next, tile).run(flow);
+    else
+        Pipeline<false>(terms, round, next, tile).run(flow);
 }
 
 #endif

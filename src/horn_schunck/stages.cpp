@@ -10,8 +10,21 @@
 #include "horn_schunck/iterate.simd_declarations.hpp"
 
 namespace cv::xflow::horn_schunck {
+namespace {
 
-void CpuStages::iterate(const Field& terms, const Field& flow, int iterations, Field& next) const
+struct Tiling : SquareTiling
+{
+    int isAccelerated;
+
+    Program program() const
+    {
+        return {*file, SquareTiling::program().variant.define("IS_ACCELERATED", isAccelerated)};
+    }
+};
+
+} // namespace
+
+void CpuStages::iterate(const Field& terms, const Field& flow, const Round& round, Field& next) const
 {
     const Size size = flow.size();
     const StageTimer timer("horn-schunck round", size);
@@ -19,18 +32,20 @@ void CpuStages::iterate(const Field& terms, const Field& flow, int iterations, F
     parallelTiles(size, columnWidth(size.width, warping::SOLVER_TILE_WIDTH), 3 * warping::ROUND,
                   [&](Rect tile) {
                       XFLOW_SIMD(isa, iterate)
-                      (terms, flow, iterations, next, tile);
+                      (terms, flow, round, next, tile);
                   });
 }
 
-void OpenCLStages::iterate(const Field& terms, const Field& flow, int iterations, Field& next) const
+void OpenCLStages::iterate(const Field& terms, const Field& flow, const Round& round, Field& next) const
 {
     allocate(next, flow.size(), 2);
-    static const KernelFile file = {"horn_schunck", BuildOptions().define("HALO", warping::ROUND)};
-    const SquareTiling tilings[] = {{&file, 64, {1, 16}}, {&file, 48, {1, 16}}, {&file, 32, {1, 16}}};
-    const SquareTiling tiling = device.firstThatFits(tilings, "jacobi");
-    device.launch(tiling.program(), "jacobi", tiling.gridFor(flow.size(), warping::ROUND), reads(terms),
-                  reads(flow), iterations, writes(next));
+    static const KernelFile file = {
+        "horn_schunck", BuildOptions().define("ROUND", ROUND).define("HALO", ROUND), {Round::kernelText()}};
+    const auto tilingOf = [&](int side) { return Tiling{{&file, side, {1, 16}}, round.isAccelerated}; };
+    const Tiling tilings[] = {tilingOf(64), tilingOf(48), tilingOf(32)};
+    const Tiling tiling = device.firstThatFits(tilings, "jacobi");
+    device.launch(tiling.program(), "jacobi", tiling.gridFor(flow.size(), ROUND), reads(terms), reads(flow),
+                  round, writes(next));
 }
 
 } // namespace cv::xflow::horn_schunck

@@ -4,6 +4,7 @@
 
 // The Jacobi iteration on both backends. test/reference/warping.cpp says what it computes.
 
+#include "horn_schunck/round.hpp"
 #include "warping/stages.hpp"
 
 namespace cv::xflow::horn_schunck {
@@ -13,8 +14,8 @@ class CpuStages : public warping::CpuStages
 public:
     using warping::CpuStages::CpuStages;
 
-    //! Up to warping::ROUND iterations. The terms are softened by alpha^2.
-    void iterate(const Field& terms, const Field& flow, int iterations, Field& next) const;
+    //! The terms are softened by alpha^2.
+    void iterate(const Field& terms, const Field& flow, const Round& round, Field& next) const;
 };
 
 class OpenCLStages : public warping::OpenCLStages
@@ -22,7 +23,7 @@ class OpenCLStages : public warping::OpenCLStages
 public:
     using warping::OpenCLStages::OpenCLStages;
 
-    void iterate(const Field& terms, const Field& flow, int iterations, Field& next) const;
+    void iterate(const Field& terms, const Field& flow, const Round& round, Field& next) const;
 };
 
 } // namespace cv::xflow::horn_schunck

@@ -7,7 +7,7 @@
 #define ROW_AT(itemY, r) ((r)*BLOCK_W * ITEMS_X * ITEMS_Y + (itemY)*ITEMS_X)
 
 __kernel GROUP(ITEMS_X, ITEMS_Y) void jacobi(IMAGE(const float4, terms), IMAGE(const float2, flow),
-                                             int iterations, IMAGE(float2, next))
+                                             Round round, IMAGE(float2, next))
 {
     __local float2 tile[TILE * TILE];
     const int itemX = get_local_id(0), itemY = get_local_id(1);
@@ -35,9 +35,9 @@ __kernel GROUP(ITEMS_X, ITEMS_Y) void jacobi(IMAGE(const float4, terms), IMAGE(c
 
     // Rows of the halo drop out as soon as they can no longer reach the group's own.
     const int4 own = tileOwnArea(origin, (int2)(TILE), HALO, SIZE(flow));
-    const int neededIterations = iterations - 1 - max(own.y - (first.y + BLOCK_H), first.y - own.w);
+    const int neededIterations = round.steps - 1 - max(own.y - (first.y + BLOCK_H), first.y - own.w);
 
-    for (int iteration = 0; iteration < iterations; iteration++)
+    for (int iteration = 0; iteration < round.steps; iteration++)
     {
         SYNC;
         EACH_ROW EACH_COLUMN
@@ -48,6 +48,12 @@ __kernel GROUP(ITEMS_X, ITEMS_Y) void jacobi(IMAGE(const float4, terms), IMAGE(c
         SYNC;
         if (iteration >= neededIterations)
             continue;
+
+        // An index that is not a constant would put the whole argument in slow memory.
+        float overshoot = 0;
+        UNROLL
+        for (int i = 0; i < ROUND; i++)
+            overshoot = i == iteration ? round.overshoots[i] : overshoot;
 
         // The sums of each pixel's two sides, and the 1-2-1 sums, from the row above to the row below.
         float2 sides[BLOCK_H + 2][BLOCK_W], sums[BLOCK_H + 2][BLOCK_W];
@@ -69,8 +75,9 @@ __kernel GROUP(ITEMS_X, ITEMS_Y) void jacobi(IMAGE(const float4, terms), IMAGE(c
         EACH_ROW EACH_COLUMN
         {
             const float2 mean = (sums[r][c] + 2 * sides[r + 1][c] + sums[r + 2][c]) * (1.f / 12);
-            value[r][c] =
+            const float2 after =
                 mean - term[r][c].xy * (term[r][c].z + term[r][c].x * mean.x + term[r][c].y * mean.y);
+            value[r][c] = IS_ACCELERATED ? after + overshoot * (after - value[r][c]) : after;
         }
         if (overhangs)
         {

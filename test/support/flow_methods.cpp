@@ -127,7 +127,8 @@ FlowMethodInfo hornSchunckInfo(const char* name, int preset, Point2f shift, doub
                            PYRAMID_REFUSALS};
     info.takesMasks = preset == HornSchunckFlow::PRESET_DEFAULT;
     if (preset == HornSchunckFlow::PRESET_DEFAULT)
-        info.changes.insert(info.changes.end(), {{"scaleStep", 0.7}, {"useDamping", 0}});
+        info.changes.insert(info.changes.end(),
+                            {{"scaleStep", 0.7}, {"useDamping", 0}, {"useAcceleration", 0}});
     info.refusals.insert(info.refusals.end(), {{"alpha", 0}, {"iterations", -1}});
     return info;
 }

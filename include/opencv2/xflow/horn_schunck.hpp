@@ -47,6 +47,10 @@ public:
     CV_WRAP virtual void setMedianFiltering(int size) = 0;
     CV_WRAP virtual int getMedianFiltering() const = 0;
 
+    //! Whether ten longer steps stand in for up to 40 iterations. The flow is nearly the same.
+    CV_WRAP void setUseAcceleration(bool value);
+    CV_WRAP bool getUseAcceleration() const;
+
     //! Whether the flow is stiffer where the frames differ much, and on small levels. It helps on fine
     //! texture.
     CV_WRAP void setUseDamping(bool value);
