@@ -206,7 +206,8 @@ TEST_P(SceneFlowContract, EachSettingActsAndRoundTripsAndBackendsAgree)
                                    {"finestScale", isClassic() ? 0 : 1},
                                    {"scalesNumber", 1},
                                    {"warpingsNumber", 3},
-                                   {"iterations", 9},
+                                   {"iterations", 14},
+                                   {"useAcceleration", isClassic() ? 1 : 0},
                                    {"scheme", 1 - GetParam().preset}};
     for (const auto& [name, value] : changes)
     {

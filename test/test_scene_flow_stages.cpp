@@ -90,6 +90,7 @@ STAGE_TEST(SceneStages, Iterate)
     for (const Size size : awkwardSizes())
     {
         const int rest = rng.uniform(1, ROUND + 1);
+        const scene::Paces paces = rest % 2 == 0 ? scene::PUBLISHED_PACES : scene::Paces{3, 2, 5};
         SCOPED_TRACE(testing::Message() << size << ", " << ROUND << " and " << rest << " steps");
         const Level<Mat1f> first = makeLevel(size, rng);
         Mat4f values = makeValues(size, rng), flowDuals = randomImage(size, CV_32FC4, -0.7, 0.7, rng);
@@ -101,12 +102,12 @@ STAGE_TEST(SceneStages, Iterate)
         const Terms<Field> loaded = {rig.field(terms.brightness), rig.field(terms.range), Field()};
         Field fields[2] = {rig.field(values)};
         Duals<Field> duals[2] = {{rig.field(flowDuals), rig.field(depthDuals)}};
-        stages.iterate(loaded, rig.field(links), fields[0], duals[0], {ROUND, 1, 0, 0.04f, 0.35f}, fields[1],
-                       duals[1]);
-        stages.iterate(loaded, rig.field(links), fields[1], duals[1], {rest, 0, 1, 0.04f, 0.35f}, fields[0],
-                       duals[0]);
+        stages.iterate(loaded, rig.field(links), fields[0], duals[0], {ROUND, 1, 0, 0.04f, 0.35f, paces},
+                       fields[1], duals[1]);
+        stages.iterate(loaded, rig.field(links), fields[1], duals[1], {rest, 0, 1, 0.04f, 0.35f, paces},
+                       fields[0], duals[0]);
         reference::iteratePrimalDual(terms, links, ROUND + rest - 1, 0.04f, 0.35f, values, flowDuals,
-                                     depthDuals);
+                                     depthDuals, paces);
         EXPECT_TRUE(isClose(values, rig.fetch(fields[0]), 1e-3));
         EXPECT_TRUE(isClose(flowDuals, rig.fetch(duals[0].ofFlow), 1e-3));
         EXPECT_TRUE(isClose(depthDuals, rig.fetch(duals[0].ofDepth), 1e-4));

@@ -43,6 +43,7 @@ class PDSceneFlow(ImageAlgorithm):
     scales_number = Setting[int]("The most pyramid levels to work on.")
     warpings_number = Setting[int]("How often each level is warped and solved.")
     iterations = Setting[int]("Iterations in each warp.")
+    use_acceleration = Setting[bool]("Whether the solver takes steps that converge far sooner.")
     scheme = Setting[int]("The preset, counted from 0, whose schedule is followed.")
 
     def __init__(self, camera_matrix: ArrayLike | None = None, preset: str | None = None,

@@ -4,6 +4,7 @@
 
 #define GET(slot) vload3(slot, slots)
 #define PUT(slot, value) vstore3(value, slot, slots)
+#define PACES ((float3)(round.paces.flow, round.paces.flow, round.paces.depth))
 
 typedef struct
 {
@@ -26,10 +27,11 @@ float3 stepValue(Pixel* p, float3 divergence, Round round)
     return bar;
 }
 
-void stepDuals(Pixel* p, float3 bar, float3 east, float3 south, float2 halves)
+void stepDuals(Pixel* p, float3 bar, float3 east, float3 south, float2 halves, Round round)
 {
     p->q = clamp(p->q + p->qStep * (p->range.z + p->range.x * bar.x + p->range.y * bar.y - bar.z), -1.f, 1.f);
-    const float3 x = p->dualX + halves.x * (east - bar), y = p->dualY + halves.y * (south - bar);
+    const float3 x = p->dualX + halves.x * PACES * (east - bar),
+                 y = p->dualY + halves.y * PACES * (south - bar);
     const float3 squares = fmax(x * x + y * y, 1.f);
     const float3 scale = (float3)(fastRsqrt(squares.x), fastRsqrt(squares.y), fastRsqrt(squares.z));
     p->dualX = x * scale;
@@ -63,10 +65,10 @@ __kernel GROUP(ITEMS_X, ITEMS_Y) void primalDual(IMAGE(const float4, brightness)
         p->range = ofDepth.xyz;
         p->weight = ofImage.w;
         p->links = AT(links, x, y);
-        const float3 sums = p->weight * (float3)(fabs(ofDepth.xy), 1.f) +
-                            (float3)(round.lambdaI, round.lambdaI, round.lambdaD) * ofDepth.w + TINY;
+        const float3 sums = p->weight * round.paces.term * (float3)(fabs(ofDepth.xy), 1.f) +
+                            (float3)(round.lambdaI, round.lambdaI, round.lambdaD) * PACES * ofDepth.w + TINY;
         p->step = (float3)(fastRecip(sums.x), fastRecip(sums.y), fastRecip(sums.z));
-        p->qStep = fastRecip(1 + fabs(ofDepth.x) + fabs(ofDepth.y));
+        p->qStep = round.paces.term * fastRecip(1 + fabs(ofDepth.x) + fabs(ofDepth.y));
         p->inverseNorm =
             fastRecip(p->step.x * ofImage.x * ofImage.x + p->step.y * ofImage.y * ofImage.y + TINY);
     }
@@ -101,7 +103,7 @@ __kernel GROUP(ITEMS_X, ITEMS_Y) void primalDual(IMAGE(const float4, brightness)
             stepDuals(&pixels[r][c], bars[r][c],
                       c < BLOCK_W - 1 ? bars[r][min(c + 1, BLOCK_W - 1)] : GET(EAST(r)),
                       r < BLOCK_H - 1 ? bars[min(r + 1, BLOCK_H - 1)][c] : GET(SOUTH(c)),
-                      (float2)(first.x + c < last.x ? 0.5f : 0.f, first.y + r < last.y ? 0.5f : 0.f));
+                      (float2)(first.x + c < last.x ? 0.5f : 0.f, first.y + r < last.y ? 0.5f : 0.f), round);
         }
     }
 

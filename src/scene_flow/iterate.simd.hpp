@@ -99,19 +99,20 @@ private:
             copyRow(sources[field][y] + area.x, row + field * STRIDE, area.width);
             store(row + area.width, field, splat(0));
         }
-        const v_float32 one = splat(1), tiny = splat(TINY);
+        const v_float32 one = splat(1), tiny = splat(TINY), termPace = splat(round.paces.term);
         for (float* at = row; at < row + area.width; at += LANES)
         {
-            const v_float32 weight = load(at, WEIGHT), links = load(at, LINK_SUM),
-                            smoothness = v_fma(links, splat(round.lambdaI), tiny);
+            const v_float32 weight = load(at, WEIGHT) * termPace, links = load(at, LINK_SUM),
+                            smoothness = v_fma(links, splat(round.lambdaI * round.paces.flow), tiny);
             const v_float32 zx = v_abs(load(at, DEPTH_SLOPE)), zy = v_abs(load(at, DEPTH_SLOPE + 1));
             const v_float32 stepU = one / v_fma(weight, zx, smoothness),
                             stepV = one / v_fma(weight, zy, smoothness);
             const v_float32 ix = load(at, SLOPE), iy = load(at, SLOPE + 1);
             store(at, STEP, stepU);
             store(at, STEP + 1, stepV);
-            store(at, STEP + 2, one / (v_fma(links, splat(round.lambdaD), tiny) + weight));
-            store(at, Q_STEP, one / (one + zx + zy));
+            store(at, STEP + 2,
+                  one / (v_fma(links, splat(round.lambdaD * round.paces.depth), tiny) + weight));
+            store(at, Q_STEP, termPace / (one + zx + zy));
             store(at, INVERSE_NORM, one / v_fma(stepU * ix, ix, v_fma(stepV * iy, iy, tiny)));
             for (int i = 0; i < 3; i++)
                 store(at, BAR + i, load(at, VALUE + i));
@@ -159,7 +160,8 @@ private:
 
     void stepDuals(float* row, const float* rowBelow, const float* soon) const
     {
-        const v_float32 one = splat(1), half = splat(0.5f);
+        const v_float32 one = splat(1), flowStep = splat(round.paces.flow / 2),
+                        depthStep = splat(round.paces.depth / 2);
         for (int x = 0, width = area.width; x < width; x += LANES)
         {
             prefetch(soon + x);
@@ -172,10 +174,10 @@ private:
             XFLOW_UNROLL
             for (int i = 0; i < 3; i++)
             {
-                const v_float32 bar = load(at, BAR + i);
-                const v_float32 px = v_fma(load(at, BAR + i, 1) - bar, half, load(at, DUAL + 2 * i));
+                const v_float32 bar = load(at, BAR + i), step = i < 2 ? flowStep : depthStep;
+                const v_float32 px = v_fma(load(at, BAR + i, 1) - bar, step, load(at, DUAL + 2 * i));
                 const v_float32 py =
-                    v_fma(load(rowBelow + x, BAR + i) - bar, half, load(at, DUAL + 2 * i + 1));
+                    v_fma(load(rowBelow + x, BAR + i) - bar, step, load(at, DUAL + 2 * i + 1));
                 const v_float32 scale = one / v_sqrt(v_max(squaredLength(px, py), one));
                 store(at, DUAL + 2 * i, px * scale);
                 store(at, DUAL + 2 * i + 1, py * scale);

@@ -60,12 +60,22 @@ struct Duals
     Field ofFlow, ofDepth; //!< x and y for each of u and v; x and y for w.
 };
 
+/** A pace lengthens the steps of some duals, and shortens the primal steps to match. That changes how soon
+the iterations converge, but not to what. The duals are those of the flow's smoothness, of the smoothness of
+the change of depth, and of the depth term.
+*/
+XFLOW_KERNEL_STRUCT(Paces, float flow, depth, term);
+
+//! The published steps suit unknowns that vary by about 1, and these vary by tenths of a pixel and by
+//! millimetres. The first level keeps longer steps in depth, as it starts from no motion there.
+constexpr Paces PUBLISHED_PACES = {1, 1, 1}, FIRST_PACES = {6, 2, 12}, LATER_PACES = {6, 30, 200};
+
 /** Up to ROUND steps, each a primal step and then a dual one.
 
 An iteration is a dual step and then a primal one. Cutting between iterations this way leaves no extrapolated
 values to store, so n iterations are n + 1 steps, of which the first has no primal half and the last no dual.
 */
-XFLOW_KERNEL_STRUCT(Round, int steps, isFirst, isLast; float lambdaI, lambdaD);
+XFLOW_KERNEL_STRUCT(Round, int steps, isFirst, isLast; float lambdaI, lambdaD; Paces paces);
 
 } // namespace cv::xflow::scene
 

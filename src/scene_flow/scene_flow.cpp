@@ -19,7 +19,8 @@ Params::Params(int preset) : scheme(preset)
     finestScale = 0;
     scales = 2;
     warps = 2;
-    iterations = 39;
+    iterations = 9;
+    useAcceleration = true;
 }
 
 Settings Params::settings()
@@ -36,6 +37,7 @@ Settings Params::settings()
                               {"scalesNumber", &scales, 1, 16},
                               {"warpingsNumber", &warps, 1, 1e4},
                               {"iterations", &iterations, 1, 1e6},
+                              {"useAcceleration", &useAcceleration, 0, 1, 0},
                               {"scheme", &scheme}});
 }
 
@@ -48,7 +50,9 @@ Range Params::levelsFor(Size frame) const
 
 int Params::iterationsAt(int levelsAboveFinest) const
 {
-    return isClassic() ? std::max(iterations - 15 * levelsAboveFinest, std::min(iterations, 25)) : iterations;
+    if (isClassic())
+        return std::max(iterations - 15 * levelsAboveFinest, std::min(iterations, 25));
+    return useAcceleration && levelsAboveFinest > 0 ? iterations + ROUND : iterations;
 }
 
 namespace {
@@ -207,5 +211,7 @@ Ptr<PDSceneFlow> PDSceneFlow::create(InputArray cameraMatrix, int preset)
         method->setCameraMatrix(cameraMatrix);
     return method;
 }
+
+XFLOW_SETTING_BY_NAME(PDSceneFlow, bool, UseAcceleration, "useAcceleration")
 
 } // namespace cv::xflow

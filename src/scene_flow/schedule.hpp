@@ -18,6 +18,7 @@ struct Params : ImageParams
     double depthScale = 1000;
     double lambdaI = 0.04, lambdaD = 0.35, mu = 75;
     int finestScale = 1, scales = 16, warps = 1, iterations = 100;
+    bool useAcceleration = false;
 
     explicit Params(int preset);
     Settings settings();
@@ -79,7 +80,10 @@ public:
             if (level < levels.end - 1)
                 enlarge(from.levels[level].image.size());
             solveLevel(from.levels[level], to.levels[level], params.cameraAt(level),
-                       params.iterationsAt(level - levels.start));
+                       params.iterationsAt(level - levels.start),
+                       !params.useAcceleration   ? PUBLISHED_PACES
+                       : level == levels.end - 1 ? FIRST_PACES
+                                                 : LATER_PACES);
         }
         stages.finish(values.current(), terms.anchor, levels.start, from.levels[0].depth, to.levels[0].depth,
                       params.cameraAt(0), motion, flow);
@@ -139,15 +143,19 @@ private:
     }
 
     void solveLevel(const Level<Field>& first, const Level<Field>& second, const Camera& camera,
-                    int iterations)
+                    int iterations, const Paces& paces)
     {
         for (int warp = 0; warp < params.warps; warp++)
         {
             linearise(first, second, camera);
             for (int done = 0, steps = iterations + 1; done < steps; done += ROUND)
             {
-                const Round round = {std::min(steps - done, ROUND), done == 0, done + ROUND >= steps,
-                                     static_cast<float>(params.lambdaI), static_cast<float>(params.lambdaD)};
+                const Round round = {std::min(steps - done, ROUND),
+                                     done == 0,
+                                     done + ROUND >= steps,
+                                     static_cast<float>(params.lambdaI),
+                                     static_cast<float>(params.lambdaD),
+                                     paces};
                 stages.iterate(terms, links, values.current(), duals.current(), round, values.next(),
                                duals.next());
                 values.flip();

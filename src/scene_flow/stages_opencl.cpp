@@ -90,7 +90,7 @@ void OpenCLStages::iterate(const Terms<Field>& terms, const Field& links, const 
     allocate(nextDuals.ofDepth, values.size(), 2);
     static const KernelFile file = {"scene_flow_iterate",
                                     BuildOptions().define("HALO", ROUND).define("TINY", TINY),
-                                    {Round::kernelText()}};
+                                    {Paces::kernelText(), Round::kernelText()}};
     // A pixel takes 24 registers, so the first tile about fills a compute unit.
     const SquareTiling tilings[] = {{&file, 48, {2, 2}}, {&file, 48, {3, 3}}, {&file, 32, {4, 4}}};
     const SquareTiling tiling = device.firstThatFits(tilings, "primalDual");

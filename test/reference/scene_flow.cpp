@@ -150,17 +150,18 @@ Terms<Mat4f> linearise(const Level<Mat1f>& first, const Level<Mat1f>& second, co
 }
 
 void iteratePrimalDual(const Terms<Mat4f>& terms, const Mat2f& links, int iterations, float lambdaI,
-                       float lambdaD, Mat4f& values, Mat4f& flowDuals, Mat2f& depthDuals)
+                       float lambdaD, Mat4f& values, Mat4f& flowDuals, Mat2f& depthDuals,
+                       const scene::Paces& paces)
 {
     const auto dualAt = [&](int x, int y, int i) {
         return i < 2 ? flowDuals(y, x).val + 2 * i : depthDuals(y, x).val;
     };
     const Mat3f steps = generate<Vec3f>(values.size(), [&](int x, int y) {
         const Vec4f range = terms.range(y, x);
-        const float m = terms.brightness(y, x)[3];
-        return Vec3f(1 / (m * std::abs(range[0]) + lambdaI * range[3] + TINY),
-                     1 / (m * std::abs(range[1]) + lambdaI * range[3] + TINY),
-                     1 / (m + lambdaD * range[3] + TINY));
+        const float m = paces.term * terms.brightness(y, x)[3];
+        return Vec3f(1 / (m * std::abs(range[0]) + paces.flow * lambdaI * range[3] + TINY),
+                     1 / (m * std::abs(range[1]) + paces.flow * lambdaI * range[3] + TINY),
+                     1 / (m + paces.depth * lambdaD * range[3] + TINY));
     });
     Mat4f bars = values.clone();
     for (int iteration = 0; iteration < iterations; iteration++)
@@ -172,12 +173,14 @@ void iteratePrimalDual(const Terms<Mat4f>& terms, const Mat2f& links, int iterat
                 const Vec4f &range = terms.range(y, x), &bar = bars(y, x), &east = clamped(bars, x + 1, y),
                             &south = clamped(bars, x, y + 1);
                 float& q = values(y, x)[3];
-                q = limited(q + (range[2] + range[0] * bar[0] + range[1] * bar[1] - bar[2]) /
+                q = limited(q + paces.term * (range[2] + range[0] * bar[0] + range[1] * bar[1] - bar[2]) /
                                     (1 + std::abs(range[0]) + std::abs(range[1])));
                 for (int i = 0; i < 3; i++)
                 {
                     float* dual = dualAt(x, y, i);
-                    const float px = dual[0] + (east[i] - bar[i]) / 2, py = dual[1] + (south[i] - bar[i]) / 2;
+                    const float step = (i < 2 ? paces.flow : paces.depth) / 2;
+                    const float px = dual[0] + step * (east[i] - bar[i]),
+                                py = dual[1] + step * (south[i] - bar[i]);
                     const float scale = 1 / std::sqrt(std::max(px * px + py * py, 1.f));
                     dual[0] = px * scale;
                     dual[1] = py * scale;

@@ -14,7 +14,8 @@ scene::Terms<Mat4f> linearise(const scene::Level<Mat1f>& first, const scene::Lev
                               const scene::Camera& camera, const Mat4f& values, float mu, bool dropUnseen);
 //! Whole iterations, in place.
 void iteratePrimalDual(const scene::Terms<Mat4f>& terms, const Mat2f& links, int iterations, float lambdaI,
-                       float lambdaD, Mat4f& values, Mat4f& flowDuals, Mat2f& depthDuals);
+                       float lambdaD, Mat4f& values, Mat4f& flowDuals, Mat2f& depthDuals,
+                       const scene::Paces& paces = scene::PUBLISHED_PACES);
 Mat4f weightedMedian(const Mat4f& anchor, const Mat4f& values, bool skipHoles);
 Mat3f motionFrom(const Mat4f& values, const Mat4f& anchor, int level, const Mat1f& depth,
                  const Mat1f& secondDepth, const scene::Camera& camera);

@@ -71,6 +71,7 @@ void hornSchunckSettings(Dials dials, int /*preset*/)
     pyramidSettings(dials);
     dials.real("alpha", 1, 100);
     dials.flag("useDamping");
+    dials.flag("useAcceleration");
     dials.effort("iterations", 0, 12, 45);
 }
 
@@ -146,6 +147,7 @@ Job sceneJob(Draw& draw, Size size)
     dials.real("lambdaI", 0.002, 0.5);
     dials.real("lambdaD", 0.02, 2);
     dials.real("mu", 5, 300);
+    dials.flag("useAcceleration");
     dials.set("finestScale", draw.inTurn("finestScale", 3));
     dials.set("scalesNumber", draw.isBrief ? 2 : draw.integer("scalesNumber", 1, 4));
     dials.effort("warpingsNumber", 1, 1, 2);

@@ -91,6 +91,11 @@ public:
     CV_WRAP virtual void setIterations(int iterations) = 0;
     CV_WRAP virtual int getIterations() const = 0;
 
+    //! Whether the solver takes steps that converge far sooner. PRESET_DEFAULT then runs ten more iterations
+    //! at the coarser levels.
+    CV_WRAP void setUseAcceleration(bool value);
+    CV_WRAP bool getUseAcceleration() const;
+
     //! As DenseFlow::setInputRange(), for the images.
     CV_WRAP virtual void setInputRange(double black, double white) = 0;
     CV_WRAP virtual Vec2d getInputRange() const = 0;
