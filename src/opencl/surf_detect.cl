@@ -109,8 +109,8 @@ INLINE void fillLayer(IMAGE(const uint, sums), int2 origin, int octave, int size
     }
 }
 
-// Of equal neighbours, the first wins.
-bool isPeak(__local Layers layers, int layer, int row, int column)
+// Of equal neighbours, the first wins. `first` and `end` count the 27 neighbours, layer by layer.
+bool isPeak(__local Layers layers, int layer, int row, int column, int first, int end)
 {
     const float value = NEAR(0, 0, 0);
     bool result = true;
@@ -118,7 +118,7 @@ bool isPeak(__local Layers layers, int layer, int row, int column)
     for (int i = 0; i < 27; i++)
     {
         const float other = NEAR(i % 3 - 1, i / 3 % 3 - 1, i / 9 - 1);
-        result &= i < 13 ? value > other : value >= other;
+        result &= i < first || i >= end || (i < 13 ? value > other : value >= other);
     }
     return result;
 }
@@ -136,11 +136,34 @@ float3 peakOffset(__local Layers layers, int layer, int row, int column)
     return (cross(b, c) * pull.x + cross(c, a) * pull.y + cross(a, b) * pull.z) / dot(a, cross(b, c));
 }
 
-// A group keeps three layers of 32x32 responses in local memory, and searches all but their rim.
+INLINE void fillLayerOfAnySize(IMAGE(const uint, sums), int2 origin, int octave, int size,
+                               __local float layer[DETECT_TILE][DETECT_TILE])
+{
+#define FILL(size) fillLayer(PASS(sums), origin, octave, size, layer)
+    // With a constant size, the corners on one line share an address. That pays in the first octave.
+    const int fixed = IS_GPU ? size : 0;
+    if (fixed == 15)
+        FILL(15);
+    else if (fixed == 21)
+        FILL(21);
+    else if (fixed == 27)
+        FILL(27);
+    else
+        FILL(size);
+}
+
+// No two neighbours are both peaks.
+#define MOST_PEAKS (INNER_TILE * INNER_TILE / 4)
+#define SIZE_OF(layer) ((9 + 6 * (layer)) << octave)
+
+// A group keeps three layers of 32x32 responses in local memory, and searches all but their rim. The lowest
+// and the highest layer have no blobs, so they are computed only beside a peak of the others.
 __kernel GROUP(DETECT_TILE, 8) void detect(IMAGE(const uint, sums), int octaves, int layerCount,
                                            float threshold, IMAGE(int, blobs))
 {
     __local Layers layers;
+    __local uchar2 peaks[MOST_PEAKS];
+    __local int peakCounts[MAX_LAYERS + 1];
     // The coarse octaves' few, slow tiles go first, so that the others hide them.
     int octave = octaves - 1, tile = get_group_id(0);
     int2 tiles = (SIZE(sums) >> octave) / INNER_TILE + 1;
@@ -149,37 +172,44 @@ __kernel GROUP(DETECT_TILE, 8) void detect(IMAGE(const uint, sums), int octaves,
         tile -= tiles.x * tiles.y;
         tiles = (SIZE(sums) >> --octave) / INNER_TILE + 1;
     }
-    const int column = get_local_id(0), step = 1 << octave;
+    const int item = get_local_id(1) * DETECT_TILE + get_local_id(0), step = 1 << octave;
     const int2 origin = (int2)(tile % tiles.x, tile / tiles.x) * INNER_TILE;
-    for (int newest = 0; newest < layerCount + 2; newest++)
+    if (item <= MAX_LAYERS)
+        peakCounts[item] = 0;
+    for (int layer = 0; layer <= layerCount; layer++)
     {
-        const int largest = (9 + 6 * newest) << octave, layer = newest - 1, size = largest - 6 * step;
+        const int size = SIZE_OF(layer), largest = SIZE_OF(layer + 1);
+        const bool isLowest = layer == 1, isHighest = layer == layerCount;
         SYNC;
-#define FILL(size) fillLayer(PASS(sums), origin, octave, size, layers[newest % 3])
-        // With a constant size, the corners on one line share an address. That pays in the first octave.
-        const int fixed = IS_GPU ? largest : 0;
-        if (fixed == 9)
-            FILL(9);
-        else if (fixed == 15)
-            FILL(15);
-        else if (fixed == 21)
-            FILL(21);
-        else if (fixed == 27)
-            FILL(27);
-        else if (fixed == 33)
-            FILL(33);
-        else
-            FILL(largest);
+        if (!isHighest)
+            fillLayerOfAnySize(PASS(sums), origin, octave, largest, layers[(layer + 1) % 3]);
         SYNC;
-        for (int row = get_local_id(1) + 1; layer >= 1 && row < DETECT_TILE - 1; row += 8)
+        for (int row = get_local_id(1) + 1, column = get_local_id(0); layer >= 1 && row < DETECT_TILE - 1;
+             row += 8)
         {
             const int2 pixel = (origin + (int2)(column, row)) << octave;
-            if (column == 0 || column == DETECT_TILE - 1 || !(NEAR(0, 0, 0) > threshold) ||
-                !isPeak(layers, layer, row, column) || !fits(pixel - step, largest, SIZE(sums)) ||
-                !fits(pixel + step, largest, SIZE(sums)))
-                continue;
+            if (column > 0 && column < DETECT_TILE - 1 && NEAR(0, 0, 0) > threshold &&
+                isPeak(layers, layer, row, column, isLowest ? 9 : 0, isHighest ? 18 : 27) &&
+                fits(pixel - step, largest, SIZE(sums)) && fits(pixel + step, largest, SIZE(sums)))
+                peaks[atomic_inc(&peakCounts[layer])] = (uchar2)(column, row);
+        }
+        SYNC;
+        const int count = peakCounts[layer], missing = 9 * ((int)isLowest + (int)isHighest);
+        for (int i = item; i < count * missing; i += DETECT_TILE * 8)
+        {
+            const int near = i % missing, outer = isLowest && near < 9 ? 0 : layer + 1;
+            const int2 at = convert_int2(peaks[i / missing]) + (int2)(near % 3, near / 3 % 3) - 1;
+            // Two peaks may share a neighbour, and then store the same value.
+            layers[outer % 3][at.y][at.x] = response(PASS(sums), (origin + at) << octave, SIZE_OF(outer));
+        }
+        SYNC;
+        for (int i = item; i < count; i += DETECT_TILE * 8)
+        {
+            const int column = peaks[i].x, row = peaks[i].y;
+            const int2 pixel = (origin + (int2)(column, row)) << octave;
             const float3 offset = peakOffset(layers, layer, row, column);
-            if (!(fabs(offset.x) <= 1 && fabs(offset.y) <= 1 && fabs(offset.z) <= 1))
+            if (!(isPeak(layers, layer, row, column, 0, 27) && fabs(offset.x) <= 1 && fabs(offset.y) <= 1 &&
+                  fabs(offset.z) <= 1))
                 continue;
             const int index = 1 + atomic_inc(&AT(blobs, 0, 0));
             if (index >= ROWS(blobs))

@@ -172,7 +172,14 @@ private:
             return v_cvt_f32(v_floor(offset + splat(position - std::floor(position)))) +
                    splat(std::floor(position) + 1);
         };
-        int tops[COUNT], sumsX[COUNT] = {}, sumsY[COUNT] = {};
+        if (2 * half >= std::min(sums.cols, sums.rows))
+        {
+            std::fill_n(dx, COUNT, 0.f);
+            std::fill_n(dy, COUNT, 0.f);
+            return;
+        }
+        // The offset of each square's top left corner. One that does not fit reads the first that does.
+        int starts[COUNT];
         for (int i = 0; i < COUNT; i += LANES)
         {
             const v_float32 u = vx_load(xs + i), v = vx_load(ys + i);
@@ -180,26 +187,42 @@ private:
             const v_float32 y = cornerOf(point.pt.y, v_fma(u, splat(stepY), v * splat(stepX)));
             const v_float32 fits =
                 (v_min(x, y) >= splat(half)) & (x < splat(sums.cols - half)) & (y < splat(sums.rows - half));
-            v_store(tops + i,
+            v_store(dx + i, fits);
+            v_store(starts + i,
                     v_round((y - splat(half)) & fits) * vx_setall_s32(static_cast<int>(sums.stride)) +
-                        v_round(x & fits));
+                        v_round((x - splat(half)) & fits));
         }
-        // Plain loads, many in flight, beat the gather instructions. An offset of 0 marks a misfit.
-        const ptrdiff_t down = half * sums.stride;
-        for (int i = 0; i < COUNT; i++)
-        {
-            if (tops[i] == 0)
-                continue;
-            const auto* top = reinterpret_cast<const unsigned*>(sums.data) + tops[i];
-            const unsigned *middle = top + down, *bottom = middle + down;
-            const unsigned diagonal = bottom[half] - top[-half], antidiagonal = bottom[-half] - top[half];
-            sumsX[i] = static_cast<int>(diagonal + antidiagonal - 2 * (*bottom - *top));
-            sumsY[i] = static_cast<int>(diagonal - antidiagonal - 2 * (middle[half] - middle[-half]));
-        }
+        int changes[4][COUNT];
+        readSquares<COUNT>(starts, half, changes);
         for (int i = 0; i < COUNT; i += LANES)
         {
-            v_store(dx + i, v_cvt_f32(vx_load(sumsX + i)));
-            v_store(dy + i, v_cvt_f32(vx_load(sumsY + i)));
+            const v_int32 diagonal = vx_load(changes[0] + i), antidiagonal = vx_load(changes[1] + i),
+                          down = vx_load(changes[2] + i), across = vx_load(changes[3] + i);
+            const v_float32 fits = vx_load(dx + i);
+            v_store(dx + i, v_cvt_f32(diagonal + antidiagonal - (down + down)) & fits);
+            v_store(dy + i, v_cvt_f32(diagonal - antidiagonal - (across + across)) & fits);
+        }
+    }
+
+    //! The integral's change along each square's two diagonals and two middle lines. Plain loads, many in
+    //! flight, beat the gather instructions.
+    template <int COUNT>
+    void readSquares(const int* starts, ptrdiff_t half, int changes[4][COUNT]) const
+    {
+        const auto* top = reinterpret_cast<const unsigned*>(sums.data);
+        const unsigned *middle = top + half * sums.stride, *bottom = middle + half * sums.stride;
+        const unsigned* const from[] = {top, top + 2 * half, top + half, middle};
+        const unsigned* const to[] = {bottom + 2 * half, bottom, bottom + half, middle + 2 * half};
+        for (int first = 0; first < COUNT; first += 4)
+        {
+            XFLOW_UNROLL
+            for (int i = first; i < first + 4; i++)
+            {
+                const ptrdiff_t start = starts[i];
+                XFLOW_UNROLL
+                for (int line = 0; line < 4; line++)
+                    changes[line][i] = static_cast<int>(to[line][start] - from[line][start]);
+            }
         }
     }
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
-// The integral image, and the search for blobs, which keeps only three rows of each layer of responses.
+// The integral image, and the search for blobs, which keeps only three rows of each layer of responses. The
+// lowest and the highest layer have no blobs, so they are computed only beside a peak of the others.
 #include "cpu/simd.hpp"
 #include "surf/params.hpp"
 
@@ -23,15 +24,21 @@ class OctaveSearch
 public:
     OctaveSearch(const Planes& integral, const Detection& settings, int octaveIndex)
         : sums(integral.plane<const int>()), detection(settings), octave(octaveIndex),
-          size(sums.cols - 1, sums.rows - 1), lines(sums.cols + LANES, 4),
-          responses((size.width >> octave) + LANES, 3 * (detection.layers + 2))
-    {}
+          size(sums.cols - 1, sums.rows - 1), lines(sums.cols + 3 * LANES, 4),
+          responses((size.width >> octave) + 2 * LANES, 3 * (detection.layers + 2))
+    {
+        for (int layer = 0; layer < detection.layers + 2; layer++)
+        {
+            for (int i = 0; i < 10; i++)
+                filterLines[layer][i] = Filter(octave, layer).at(i);
+        }
+    }
 
     void run(Range rows, const std::function<void(const Blob&)>& found) const
     {
         for (int y = rows.start - 1; y <= rows.end; y++)
         {
-            for (int layer = 0; layer < detection.layers + 2; layer++)
+            for (int layer = 1; layer <= detection.layers; layer++)
                 respond(layer, y);
             for (int layer = 1; y > rows.start && layer <= detection.layers; layer++)
                 search(layer, y - 1, found);
@@ -39,6 +46,8 @@ public:
     }
 
 private:
+    using Lines = int[10];
+
     float* responsesAt(int layer, int y) const { return responses[3 * layer + (y + 3) % 3]; }
 
     //! The filters are separable: differences between rows first, then between columns.
@@ -48,13 +57,12 @@ private:
         const Range cols = filter.fitsIn(size.width, octave), rows = filter.fitsIn(size.height, octave);
         if (y < rows.start || y >= rows.end || cols.start >= cols.end)
             return;
-        int at[10];
+        // A copy, which the stores below cannot alias.
+        Lines at;
+        std::copy_n(filterLines[layer], 10, at);
         const int* row[10];
         for (int i = 0; i < 10; i++)
-        {
-            at[i] = filter.at(i);
             row[i] = sums[(y << octave) + at[i]];
-        }
         const auto thrice = [](const v_int32& value) { return value + value + value; };
         int* const xx = reinterpret_cast<int*>(lines[0]);
         int* const yy = reinterpret_cast<int*>(lines[1]);
@@ -81,9 +89,50 @@ private:
             const v_float32 dxy = v_cvt_f32(span(xy, 1, 4) - span(xy, 5, 8)) * perCorner;
             v_store(out + x, dxx * dyy - splat(DXY_WEIGHT) * dxy * dxy);
         }
-        float* samples = responsesAt(layer, y);
-        for (int x = cols.start; octave > 0 && x < cols.end; x++)
-            samples[x] = out[x << octave];
+        for (int halvings = octave - 1; halvings >= 0; halvings--)
+        {
+            float* kept = halvings == 0 ? responsesAt(layer, y) : out;
+            for (int x = (cols.start << halvings) / LANES * LANES; x <= (cols.end - 1) << halvings;
+                 x += LANES)
+            {
+                v_float32 even, odd;
+                v_load_deinterleave(out + 2 * x, even, odd);
+                v_store(kept + x, even);
+            }
+        }
+    }
+
+    //! Dxx, Dyy and Dxy of one sample, as sums. `at` has the filter's lines.
+    Vec3i boxFilters(const int* at, int x, int y) const
+    {
+        const auto* centre = reinterpret_cast<const unsigned*>(sums[y << octave]) + (x << octave);
+        const auto box = [&](int left, int top, int right, int bottom) {
+            const unsigned *upper = centre + at[top] * sums.stride,
+                           *lower = centre + at[bottom] * sums.stride;
+            return lower[at[right]] - lower[at[left]] - upper[at[right]] + upper[at[left]];
+        };
+        return {static_cast<int>(box(0, 2, 9, 7) - 3 * box(3, 2, 6, 7)),
+                static_cast<int>(box(2, 0, 7, 9) - 3 * box(2, 3, 7, 6)),
+                static_cast<int>(box(1, 1, 4, 4) - box(5, 1, 8, 4) - box(1, 5, 4, 8) + box(5, 5, 8, 8))};
+    }
+
+    //! Fills in the nine responses of an outermost layer round a peak, unless one of them beats it.
+    bool staysPeak(float value, int layer, int x, int y) const
+    {
+        const Lines& at = filterLines[layer];
+        const float perLobe = 1.f / ((at[3] - at[0]) * (at[7] - at[2])),
+                    perCorner = 1.f / ((at[4] - at[1]) * (at[4] - at[1]));
+        for (const int i : {4, 3, 5, 1, 7, 0, 2, 6, 8})
+        {
+            const Point sample(x + i % 3 - 1, y + i / 3 - 1);
+            const Vec3i d = boxFilters(at, sample.x, sample.y);
+            const float dxy = d[2] * perCorner,
+                        other = (d[0] * perLobe) * (d[1] * perLobe) - DXY_WEIGHT * dxy * dxy;
+            if (layer == 0 ? other >= value : other > value)
+                return false;
+            responsesAt(layer, sample.y)[sample.x] = other;
+        }
+        return true;
     }
 
     void search(int layer, int y, const std::function<void(const Blob&)>& found) const
@@ -95,6 +144,7 @@ private:
         const float* around[9];
         for (int i = 0; i < 9; i++)
             around[i] = responsesAt(layer + i / 3 - 1, y + i % 3 - 1);
+        const bool isLowest = layer == 1, isHighest = layer == detection.layers;
         for (int x = cols.start + 1; x < cols.end - 1; x += LANES)
         {
             const v_float32 value = vx_load(around[4] + x);
@@ -105,6 +155,8 @@ private:
             XFLOW_UNROLL
             for (int i = 0; i < 27; i++)
             {
+                if (i < 9 ? isLowest : i >= 18 && isHighest)
+                    continue;
                 const v_float32 other = vx_load(around[i / 3] + x + i % 3 - 1);
                 isPeak = isPeak & (i < 13 ? value > other : value >= other);
             }
@@ -112,7 +164,9 @@ private:
             const int lanes = cols.end - 1 - x < LANES ? cols.end - 1 - x : LANES;
             for (int lane = 0, peaks = v_signmask(isPeak); peaks != 0 && lane < lanes; lane++, peaks >>= 1)
             {
-                if ((peaks & 1) != 0)
+                const float peak = around[4][x + lane];
+                if ((peaks & 1) != 0 && (!isLowest || staysPeak(peak, 0, x + lane, y)) &&
+                    (!isHighest || staysPeak(peak, layer + 1, x + lane, y)))
                     refine(around, x + lane, y, layer, found);
             }
         }
@@ -142,19 +196,11 @@ private:
             return;
 
         const Filter filter(octave, layer);
-        const auto box = [&](int left, int top, int right, int bottom) {
-            const auto corner = [&](int i, int j) {
-                return static_cast<unsigned>(
-                    sums[(y << octave) + filter.at(j)][(x << octave) + filter.at(i)]);
-            };
-            return corner(right, bottom) - corner(left, bottom) - corner(right, top) + corner(left, top);
-        };
-        const int trace =
-            static_cast<int>(box(0, 2, 9, 7) + box(2, 0, 7, 9) - 3 * (box(3, 2, 6, 7) + box(2, 3, 7, 6)));
+        const Vec3i sumsOfPeak = boxFilters(filterLines[layer], x, y);
         // An even filter is centred between pixels.
         const float step = 1 << octave, shift = octave > 0 ? 0.5f : 0;
         found({x * step + (dx * step - shift), y * step + (dy * step - shift), filter.size + 6 * ds * step,
-               centre, octave, trace > 0 ? 1 : -1});
+               centre, octave, sumsOfPeak[0] + sumsOfPeak[1] > 0 ? 1 : -1});
     }
 
     const Plane<const int> sums;
@@ -162,6 +208,7 @@ private:
     const int octave;
     const Size size;
     const ScratchRows lines, responses;
+    Lines filterLines[MAX_LAYERS + 2] = {};
 };
 
 } // namespace

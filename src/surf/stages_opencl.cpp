@@ -18,6 +18,7 @@ Program detectProgram(int depth)
     static const KernelFile file = {"surf_detect",
                                     BuildOptions()
                                         .define("DXY_WEIGHT", DXY_WEIGHT)
+                                        .define("MAX_LAYERS", MAX_LAYERS)
                                         .define("DETECT_TILE", TILE)
                                         .define("INNER_TILE", INNER_TILE),
                                     {Blob::kernelText()}};
