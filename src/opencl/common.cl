@@ -46,9 +46,12 @@ typedef int8 Shape;
 #if IS_GPU
 #define UNROLL _Pragma("unroll")
 #define UNROLL_BY_4 _Pragma("unroll 4")
+// For a long body, whose copies would only slow the first call.
+#define ROLLED _Pragma("unroll 1")
 #else
 #define UNROLL
 #define UNROLL_BY_4
+#define ROLLED
 #endif
 #define SYNC barrier(CLK_LOCAL_MEM_FENCE)
 #define MEDIAN3(a, b, c) fmax(fmin(a, b), fmin(fmax(a, b), c))

@@ -32,7 +32,7 @@ __kernel GROUP(TILE, 8) void buildPyramid(IMAGE(const SOURCE, source), IMAGE(sho
     const int top1 = first < 1 ? ROWS(source) : 0;
     int top = first < 2 ? top1 + size1.y : 0;
 
-    UNROLL
+    ROLLED
     for (int row = 0; row < TILE; row += 8)
     {
         // Clamping at each level repeats the edge where a size is odd.

@@ -167,14 +167,14 @@ Trial judge(int2 size, const Patch* patch, float2 vector, Pass pass, __local Row
 void tryCandidates(IMAGE(const short, I1), const Patch* patch, const float2* candidates, int first, int end,
                    Pass pass, __local RowSums* sums, Trial* best)
 {
-    UNROLL
+    ROLLED
     for (int i = 0; i < MOST_CANDIDATES; i++)
     {
         if (i >= first && i < end)
             compareRow(PASS(I1), patch, candidates[i], sums, i);
     }
     SYNC;
-    UNROLL
+    ROLLED
     for (int i = 0; i < MOST_CANDIDATES; i++)
     {
         if (i >= first && i < end)
@@ -265,7 +265,7 @@ __kernel GROUP(PATCHES, PATCH) void searchFromCoarser(IMAGE(const short, I0), IM
     const bool isTried[] = {true, COLS(coarser) > 0 && COLS(models) > 0, COLS(rest) > 0, COLS(guess) > 0};
     Patch patch;
     loadPatch(PASS(I0), index, pass, &patch, &sums);
-    UNROLL
+    ROLLED
     for (int i = 0; i < 4; i++)
     {
         if (isTried[i])
@@ -273,7 +273,7 @@ __kernel GROUP(PATCHES, PATCH) void searchFromCoarser(IMAGE(const short, I0), IM
     }
     SYNC;
     Trial best = judge(SIZE(I1), &patch, own, pass, &sums, 0);
-    UNROLL
+    ROLLED
     for (int i = 1; i < 4; i++)
     {
         if (!isTried[i])
