@@ -25,13 +25,13 @@ void PrintTo(const Benchmark& benchmark, std::ostream* out)
 }
 
 void Benchmarks::add(const std::string& name, Size size, Backend backend, const Setup& ours,
-                     const Setup& peer, bool isPeerSlow)
+                     const Setup& peer)
 {
     const std::string row = cv::format("%s_%dx%d", name.c_str(), size.width, size.height);
     setupsByRow()[row] = ours;
-    push_back({row, backend, false, false, ours});
+    push_back({row, size, backend, false, ours});
     if (peer)
-        push_back({row, backend, true, isPeerSlow, peer});
+        push_back({row, size, backend, true, peer});
 }
 
 Setup findSetup(const std::string& row)
@@ -61,6 +61,17 @@ double medianMilliseconds(const Call& call, Backend backend, double seconds)
         total += times.emplace_back(millisecondsOf(call, backend));
     std::sort(times.begin(), times.end());
     return (times[(times.size() - 1) / 2] + times[times.size() / 2]) / 2;
+}
+
+Call fastestOf(const std::vector<Call>& ways, Backend backend)
+{
+    std::vector<double> times;
+    for (const Call& way : ways)
+    {
+        millisecondsOf(way, backend);
+        times.push_back(medianMilliseconds(way, backend, 0.3));
+    }
+    return ways[std::min_element(times.begin(), times.end()) - times.begin()];
 }
 
 std::string benchmarkName(const testing::TestParamInfo<Benchmark>& info)
@@ -115,9 +126,15 @@ Call flowCall(const Ptr<DenseOpticalFlow>& method, const FlowCase& pair, Backend
     const Ptr<DenseFlow> ours = method.dynamicCast<DenseFlow>();
     if (ours)
         ours->setBackend(backend);
-    // OpenCV's DIS takes the last result for a guess. An empty flow would avoid that, but cost it an
-    // allocation.
-    return [=]() mutable { method->calc(first, second, flow); };
+    Call reusing = [=]() mutable { method->calc(first, second, flow); };
+    if (!method.dynamicCast<DISOpticalFlow>() || ours)
+        return reusing;
+    // OpenCV's DIS takes the last result for a guess. An empty flow avoids that, but costs an allocation.
+    const Call allocating = [=] {
+        Image fresh;
+        method->calc(first, second, fresh);
+    };
+    return fastestOf({reusing, allocating}, backend);
 }
 
 } // namespace
@@ -137,13 +154,9 @@ PERF_TEST_P_(Speed, Time)
     const OpenCLScope scope(backend == BACKEND_OPENCL);
     const Call call = benchmark.setup(backend);
 
-    // The first call builds kernels and buffers, and the second sizes the sample. A slow peer gets neither.
-    int samples = 1;
-    if (!benchmark.isSlow)
-    {
-        millisecondsOf(call, backend);
-        samples = std::min(std::max(cvRound(500 / millisecondsOf(call, backend)), 3), 300);
-    }
+    // The first call builds kernels and buffers, and the second sizes the sample.
+    millisecondsOf(call, backend);
+    const int samples = std::clamp(cvRound(500 / millisecondsOf(call, backend)), 3, 300);
     declare.iterations(samples).time(600);
     TEST_CYCLE_N(samples)
     {

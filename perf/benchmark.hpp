@@ -20,9 +20,9 @@ using Setup = std::function<Call(Backend)>;
 struct Benchmark
 {
     std::string name; //!< As in "dis_fast_1920x1080".
+    Size size;
     Backend backend;
     bool isPeer;
-    bool isSlow; //!< Takes seconds, so it is run once.
     Setup setup;
 };
 void PrintTo(const Benchmark& benchmark, std::ostream* out);
@@ -30,8 +30,7 @@ void PrintTo(const Benchmark& benchmark, std::ostream* out);
 struct Benchmarks : std::vector<Benchmark>
 {
     //! `peer` may be empty.
-    void add(const std::string& name, Size size, Backend backend, const Setup& ours, const Setup& peer,
-             bool isPeerSlow = false);
+    void add(const std::string& name, Size size, Backend backend, const Setup& ours, const Setup& peer);
 };
 
 //! Our side of a row of either speed table. Skips the test if this build lacks the row.
@@ -42,6 +41,9 @@ double millisecondsOf(const Call& call, Backend backend);
 
 //! The median time of as many calls as start within `seconds`.
 double medianMilliseconds(const Call& call, Backend backend, double seconds);
+
+//! Tries each way of calling a peer, warm.
+Call fastestOf(const std::vector<Call>& ways, Backend backend);
 
 std::string benchmarkName(const testing::TestParamInfo<Benchmark>& info);
 std::string rowName(const testing::TestParamInfo<std::string>& info);

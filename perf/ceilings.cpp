@@ -12,8 +12,8 @@
 namespace opencv_test {
 namespace {
 
-//! The copy and the launch were measured; the arithmetic is the data sheet's, for the SXM part.
-constexpr Ceilings H100 = {2970e9, 67e12, 1 / 8.5e-6};
+//! The copy was measured; the arithmetic is the data sheet's, for the SXM part.
+constexpr Ceilings H100 = {2970e9, 67e12};
 
 //! The best of many tries, as other work on the machine can only slow one down.
 double bestRate(double amount, int items, const std::function<void(Range)>& body)
@@ -101,7 +101,7 @@ const Ceilings& ceilingsOf(Backend backend)
             cv::ocl::Device::getDefault().name() == "NVIDIA H100 80GB HBM3" ? H100 : Ceilings();
         return device;
     }
-    static const Ceilings processor = {copyRate(), arithmeticRate(), 0};
+    static const Ceilings processor = {copyRate(), arithmeticRate()};
     return processor;
 }
 

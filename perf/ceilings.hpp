@@ -11,7 +11,6 @@ struct Ceilings
 {
     double bytes = 0;      //!< Read plus written, by a copy that is larger than the caches.
     double operations = 0; //!< In single precision; a multiply-add is two.
-    double launches = 0;
 };
 
 const Ceilings& ceilingsOf(Backend backend);

@@ -11,7 +11,7 @@ namespace {
 
 struct Work
 {
-    double operations = 0, bytes = 0;
+    double operations = 0;
     std::string unknownStages;
 };
 
@@ -22,16 +22,35 @@ Work countWork(const Call& onCpu)
     Work work;
     for (const auto& [stage, pixels] : countStagePixels(onCpu))
     {
-        const auto cost = stageCosts().find(stage);
-        if (cost == stageCosts().end())
+        const auto cost = stageOperations().find(stage);
+        if (cost == stageOperations().end())
         {
             work.unknownStages += (work.unknownStages.empty() ? "" : ", ") + stage;
             continue;
         }
-        work.operations += pixels * cost->second.operations;
-        work.bytes += pixels * cost->second.bytes;
+        work.operations += pixels * cost->second;
     }
     return work;
+}
+
+//! Of the job's inputs and outputs, leaving out lists of points.
+double bytesOf(const Benchmark& benchmark)
+{
+    constexpr int GREY = 1, DEPTH = 2, FLOAT = 4, FLOW = 2 * FLOAT, DESCRIPTOR = 64 * FLOAT;
+    const auto is = [&](const char* name) { return benchmark.name.rfind(name, 0) == 0; };
+    if (is("nearest_two"))
+        return DESCRIPTOR * (benchmark.size.width + benchmark.size.height);
+    const std::pair<const char*, int> unusual[] = {{"surf", GREY},
+                                                   {"corners", GREY},
+                                                   {"point_tracker", GREY},
+                                                   {"lucas_kanade", 2 * GREY},
+                                                   {"pd_", 2 * (GREY + DEPTH) + 3 * FLOAT},
+                                                   {"estimate_error", 2 * (GREY + FLOW) + FLOAT},
+                                                   {"dis_medium_floats", 2 * FLOAT + FLOW}};
+    double perPixel = 2 * GREY + FLOW;
+    for (const auto& [name, bytes] : unusual)
+        perPixel = is(name) ? bytes : perPixel;
+    return perPixel * benchmark.size.area();
 }
 
 int countLaunches(const Call& onDevice)
@@ -60,11 +79,10 @@ void reportFloors(const Benchmark& benchmark, const Call& call, double milliseco
     };
 
     const Work work = countWork(onDevice ? benchmark.setup(BACKEND_CPU) : call);
-    const int launches = onDevice ? countLaunches(call) : 0;
-    put("MB", rounded(work.bytes / 1e6));
+    put("MB", rounded(bytesOf(benchmark) / 1e6));
     put("G operations", rounded(work.operations / 1e9));
     if (onDevice)
-        put("launches", std::to_string(launches));
+        put("launches", std::to_string(countLaunches(call)));
 
     const Ceilings& ceilings = ceilingsOf(benchmark.backend);
     const auto putCeiling = [&](const std::string& column, double perSecond) {
@@ -81,9 +99,8 @@ void reportFloors(const Benchmark& benchmark, const Call& call, double milliseco
         put(column, rounded(1e3 * amount / perSecond));
         floor = std::max(floor, 1e3 * amount / perSecond);
     };
-    putFloor("memory, ms", work.bytes, ceilings.bytes);
+    putFloor("memory, ms", bytesOf(benchmark), ceilings.bytes);
     putFloor("arithmetic, ms", work.operations, ceilings.operations);
-    putFloor("launching, ms", launches, ceilings.launches);
     put("measured, ms", rounded(milliseconds));
     if (floor > 0)
         put("gap", cv::format("%.1fx", milliseconds / floor));

@@ -2,7 +2,7 @@
 #ifndef OPENCV_XFLOW_PERF_FLOORS_HPP
 #define OPENCV_XFLOW_PERF_FLOORS_HPP
 
-// What a row would take if only memory, only arithmetic or only launches cost time.
+// What a row would take if only the job's inputs and outputs, or only its arithmetic, cost time.
 
 #include "benchmark.hpp"
 

@@ -22,7 +22,7 @@ Benchmarks bestBenchmarks()
         {
             const bool hasPeer = backend == BACKEND_CPU && size != perf::sz1080p;
             all.add("dis_best", size, backend, flowSetup(best, size),
-                    hasPeer ? flowSetup(openCVDeepFlow, size) : Setup(), true);
+                    hasPeer ? flowSetup(openCVDeepFlow, size) : Setup());
         }
     }
     return all;

@@ -93,7 +93,7 @@ Benchmarks hornSchunckBenchmarks()
             backend == BACKEND_CPU ? FlowFactory(makePtr<ScalarHornSchunck>) : makePtr<PlainHornSchunck>;
         for (const Size size : {perf::szVGA, perf::sz1080p})
             all.add("hs_classic", size, backend, flowSetup(ours(HornSchunckFlow::PRESET_CLASSIC), size),
-                    flowSetup(peer, size), backend == BACKEND_CPU && size == perf::sz1080p);
+                    flowSetup(peer, size));
         for (const Size size : {Size(1024, 436), perf::sz1080p})
             all.add("hs_default", size, backend, flowSetup(ours(HornSchunckFlow::PRESET_DEFAULT), size),
                     Setup());

@@ -5,7 +5,8 @@ namespace opencv_test {
 namespace {
 
 constexpr int MOST_THREADS = 16;
-constexpr double SECONDS_PER_CELL = 0.2;
+constexpr int TURNS = 3;
+constexpr double SECONDS_PER_TURN = 0.1;
 
 class Scaling : public testing::TestWithParam<std::string>
 {
@@ -19,14 +20,20 @@ TEST_P(Scaling, Threads)
     const Call call = findSetup(row)(BACKEND_CPU);
     call();
 
-    double alone = 0;
-    const int most = std::min(getNumThreads(), MOST_THREADS);
-    for (int threads = 1; threads <= most; threads *= 2)
+    // The counts take turns, so that a change in the machine's load hits them all.
+    std::map<int, std::vector<double>> times;
+    for (int turn = 0; turn < TURNS; turn++)
     {
-        const ThreadsScope scope(threads);
-        const double time = medianMilliseconds(call, BACKEND_CPU, SECONDS_PER_CELL);
-        if (threads == 1)
-            alone = time;
+        for (int threads = 1; threads <= std::min(getNumThreads(), MOST_THREADS); threads *= 2)
+        {
+            const ThreadsScope scope(threads);
+            times[threads].push_back(medianMilliseconds(call, BACKEND_CPU, SECONDS_PER_TURN));
+        }
+    }
+    for (auto& [threads, own] : times)
+    {
+        std::sort(own.begin(), own.end());
+        const double time = own[TURNS / 2], alone = times[1][TURNS / 2];
         report(table, row, std::to_string(threads),
                rounded(time) + (threads > 1 ? cv::format(" (%.1fx)", alone / time) : ""));
     }

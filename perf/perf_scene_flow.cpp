@@ -33,7 +33,7 @@ std::function<Mat()> sceneFlowCall(const RgbdCase& scene, int preset, Backend ba
     const Ptr<PDSceneFlow> method = PDSceneFlow::create(scene.camera, preset);
     method->setDepthScale(DATA_DEPTH_SCALE);
     method->setBackend(backend);
-    return [=, motion = Mat(scene.image0.size(), CV_32FC3)]() mutable {
+    return [=, motion = Mat()]() mutable {
         method->calc(scene.image0, scene.depth0, scene.image1, scene.depth1, motion);
         return motion;
     };
@@ -124,9 +124,10 @@ TEST(Memory, SceneFlow)
             const std::function<Mat()> call = sceneFlowCall(scene, preset, backend);
             const MemoryMeter meter;
             call();
-            report("Working memory, bytes per pixel",
-                   cv::format("%s_%dx%d", name.c_str(), SIZE.width, SIZE.height), backendName(backend),
-                   cv::format("%.1f", static_cast<double>(meter.peak()) / SIZE.area()));
+            report(
+                "Working memory, bytes per pixel",
+                cv::format("%s_%dx%d", name.c_str(), SIZE.width, SIZE.height), backendName(backend),
+                cv::format("%.1f", static_cast<double>(meter.peak()) / SIZE.area() - CV_ELEM_SIZE(CV_32FC3)));
         }
 }
 

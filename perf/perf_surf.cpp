@@ -6,6 +6,10 @@
 #include "opencv2/core/utils/filesystem.hpp"
 #include "support/memory_meter.hpp"
 
+#ifdef XFLOW_HAVE_XFEATURES2D
+#include "opencv2/xfeatures2d/nonfree.hpp"
+#endif
+
 #include <fstream>
 
 namespace opencv_test {
@@ -35,25 +39,46 @@ Call surfCall(Backend backend)
     return (backend == BACKEND_OPENCL ? featureCall<UMat> : featureCall<Mat>)(SURF::create(400));
 }
 
+//! Null without contrib's xfeatures2d.
+Ptr<Feature2D> openCVSurf([[maybe_unused]] double threshold)
+{
+#ifdef XFLOW_HAVE_XFEATURES2D
+    return xfeatures2d::SURF::create(threshold);
+#else
+    return nullptr;
+#endif
+}
+
+Call peerCall(Backend backend)
+{
+    if (!openCVSurf(400))
+        throw SkipTestException("OpenCV's xfeatures2d module is missing");
+    const Call onHost = featureCall<Mat>(openCVSurf(400));
+    return backend == BACKEND_CPU ? onHost : fastestOf({onHost, featureCall<UMat>(openCVSurf(400))}, backend);
+}
+
 Benchmarks surfBenchmarks()
 {
-    const Setup sift = [](Backend /*backend*/) { return featureCall<Mat>(SIFT::create()); };
     Benchmarks all;
-    all.add("surf", perf::sz1080p, BACKEND_CPU, surfCall, sift);
-    all.add("surf", perf::sz1080p, BACKEND_OPENCL, surfCall, Setup());
+    for (const Backend backend : {BACKEND_CPU, BACKEND_OPENCL})
+        all.add("surf", perf::sz1080p, backend, surfCall, peerCall);
     return all;
 }
 
 INSTANTIATE_TEST_CASE_P(SURF, Speed, testing::ValuesIn(surfBenchmarks()), benchmarkName);
 
 //! Correct and all matches of the 2000 strongest points, with a ratio test of 0.8.
-Vec2i countMatches(SURF& surf, const std::string& folder, int second)
+Vec2i countMatches(Feature2D& surf, const std::string& folder, int second)
 {
     std::vector<KeyPoint> points[2];
     Mat descriptors[2];
     for (int i = 0; i < 2; i++)
+    {
         surf.detectAndCompute(readGrey(folder + cv::format("img%d.png", i == 0 ? 1 : second)), noArray(),
                               points[i], descriptors[i]);
+        // Both detectors list the strongest first.
+        descriptors[i] = descriptors[i].rowRange(0, std::min(descriptors[i].rows, 2000));
+    }
     Matx33d homography;
     std::ifstream file(folder + cv::format("H1to%dp", second));
     for (double& value : homography.val)
@@ -75,43 +100,49 @@ Vec2i countMatches(SURF& surf, const std::string& folder, int second)
     return counts;
 }
 
+void reportMatches(const std::string& root, const std::string& column,
+                   const std::function<Ptr<Feature2D>(double threshold)>& create)
+{
+    const std::string table = "SURF matches: correct / all";
+    const Ptr<Feature2D> surf = create(20);
+    Vec2i total;
+    double logSum = 0;
+    for (const char* set : {"bikes", "boat", "graf", "leuven"})
+    {
+        for (int second = 2; second <= 4; second++)
+        {
+            const Vec2i counts = countMatches(*surf, root + set + "/", second);
+            report(table, cv::format("%s, 1 to %d", set, second), column,
+                   cv::format("%d / %d", counts[0], counts[1]));
+            total += counts;
+            logSum += std::log(counts[0]);
+        }
+    }
+    report(table, "correct, geometric mean", column, cv::format("%.1f", std::exp(logSum / 12)));
+    report(table, "precision, pooled", column, cv::format("%.3f", static_cast<double>(total[0]) / total[1]));
+
+    std::vector<KeyPoint> points;
+    create(400)->detect(readGrey(root + "graf/img1.png"), points);
+    report(table, "points in graf 1 at threshold 400", column, std::to_string(points.size()));
+    create(400)->detect(benchmarkImage(), points);
+    report(table, "points in the timed image", column, std::to_string(points.size()));
+}
+
 TEST(Accuracy, SURF)
 {
-    const std::string root = folderFrom("XFLOW_DATA") + "/oxford/", table = "SURF matches: correct / all";
+    const std::string root = folderFrom("XFLOW_DATA") + "/oxford/";
     if (!cv::utils::fs::exists(root))
         throw SkipTestException("the data has no oxford folder");
+    if (openCVSurf(400))
+        reportMatches(root, "OpenCV", openCVSurf);
     for (const Backend backend : backendsHere())
     {
         const OpenCLScope scope(backend == BACKEND_OPENCL);
-        const Ptr<SURF> surf = SURF::create(20);
-        surf->setMaxFeatures(2000);
-        surf->setBackend(backend);
-        Vec2i total;
-        double logSum = 0;
-        for (const char* set : {"bikes", "boat", "graf", "leuven"})
-        {
-            for (int second = 2; second <= 4; second++)
-            {
-                const Vec2i counts = countMatches(*surf, root + set + "/", second);
-                report(table, cv::format("%s, 1 to %d", set, second), backendName(backend),
-                       cv::format("%d / %d", counts[0], counts[1]));
-                total += counts;
-                logSum += std::log(counts[0]);
-            }
-        }
-        report(table, "correct, geometric mean", backendName(backend),
-               cv::format("%.1f", std::exp(logSum / 12)));
-        report(table, "precision, pooled", backendName(backend),
-               cv::format("%.3f", static_cast<double>(total[0]) / total[1]));
-
-        std::vector<KeyPoint> points;
-        surf->setMaxFeatures(0);
-        surf->setHessianThreshold(400);
-        surf->detect(readGrey(root + "graf/img1.png"), points);
-        report(table, "points in graf 1 at threshold 400", backendName(backend),
-               std::to_string(points.size()));
-        surf->detect(benchmarkImage(), points);
-        report(table, "points in the timed image", backendName(backend), std::to_string(points.size()));
+        reportMatches(root, backendName(backend), [&](double threshold) {
+            Ptr<SURF> surf = SURF::create(threshold);
+            surf->setBackend(backend);
+            return surf;
+        });
     }
 }
 

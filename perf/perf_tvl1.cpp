@@ -25,7 +25,7 @@ Benchmarks tvl1Benchmarks()
     Benchmarks all;
     const auto add = [&](const std::string& name, int preset, int peerPreset, Size size, Backend backend) {
         all.add("tvl1_" + name, size, backend, flowSetup(ours(preset), size),
-                flowSetup(peer(peerPreset), size), backend == BACKEND_CPU);
+                flowSetup(peer(peerPreset), size));
     };
     add("default", TVL1Flow::PRESET_DEFAULT, TVL1Flow::PRESET_CLASSIC, Size(1024, 436), BACKEND_CPU);
     all.add("tvl1_default", perf::sz1080p, BACKEND_CPU,
@@ -41,8 +41,7 @@ Benchmarks tvl1Benchmarks()
     for (const Backend backend : {BACKEND_CPU, BACKEND_OPENCL})
     {
         const Size size = backend == BACKEND_CPU ? Size(1024, 436) : perf::sz1080p;
-        all.add("tvl1_deep", size, backend, flowSetup(deepTVL1, size), flowSetup(openCVDeepTVL1, size),
-                backend == BACKEND_CPU);
+        all.add("tvl1_deep", size, backend, flowSetup(deepTVL1, size), flowSetup(openCVDeepTVL1, size));
     }
     return all;
 }

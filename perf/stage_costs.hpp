@@ -7,15 +7,9 @@
 
 namespace opencv_test {
 
-//! What one run of a stage needs for each pixel of the size that it gives the CPU's profile.
-struct StageCost
-{
-    double operations; //!< Every add, multiply, comparison, division and root is one. Halos are not counted.
-    double bytes;      //!< Each input read once, and each output written once.
-};
-
-//! By the stage's name in the profile.
-const std::map<std::string, StageCost>& stageCosts();
+//! What one run of a stage, by its name in the CPU's profile, needs for each pixel. Every add, multiply,
+//! comparison, division and root is one operation. Halos are not counted.
+const std::map<std::string, double>& stageOperations();
 
 } // namespace opencv_test
 
