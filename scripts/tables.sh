@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: Apache-2.0
 # Prints the speed, accuracy and memory tables, as Markdown, from one run of opencv_perf_xflow.
 # Usage: scripts/tables.sh [--stages] [DATA_FOLDER] [GTEST_OPTION]...
-#        scripts/tables.sh --update [SAVED_RUN]...   Puts their tables in doc/benchmarks.md, and redraws its plot.
+#        scripts/tables.sh --update [SAVED_RUN]...   Puts their tables in doc/benchmark-tables.md, and redraws the plots.
 #        scripts/tables.sh --test                    Tests the code behind --update.
 set -euo pipefail
 source "$(dirname "$0")/lib/common.sh"
@@ -11,8 +11,9 @@ source "$root/scripts/lib/opencv-source.sh"
 case ${1:-} in
 --update)
     need_matplotlib
-    page=$root/doc/benchmarks.md
+    page=$root/doc/benchmark-tables.md
     (($# == 1)) || "$python" "$root/scripts/lib/tables.py" "$page" "${@:2}"
+    "$python" "$root/scripts/lib/headline.py" "$page" "$root/doc/speed-ups.svg" "$root/doc/benchmarks.md" "$root/README.md"
     exec "$python" "$root/scripts/lib/plot.py" "$page" "$root/doc/error-against-time.svg"
     ;;
 --test)

@@ -64,6 +64,12 @@ TEST_P(SceneFlowScenes, MoveAlongEachAxis)
         }
 }
 
+TEST_P(SceneFlowScenes, FastApproach)
+{
+    const RgbdCase scene = movingWall({0, 0, -0.12});
+    EXPECT_LT(relativeError(solve(scene), scene), limit());
+}
+
 TEST_P(SceneFlowScenes, StillSceneDoesNotMove)
 {
     EXPECT_LT(largestValue(solve(movingWall(Vec3d()))), 1e-4);

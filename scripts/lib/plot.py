@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0
 # Debian's matplotlib has no type stubs.
 # mypy: disable-error-code="import"
-"""Plots the error of the dense methods against their time, from the tables of doc/benchmarks.md."""
+"""Plots the error of the dense methods against their time, from the tables of doc/benchmark-tables.md."""
 
 import argparse
 import statistics
@@ -21,7 +21,7 @@ DIS = "End-point error of DIS, pixels"
 BEST = "End-point error of DIS best, pixels"
 WARPING = "End-point error of TV-L1 and Horn-Schunck, pixels"
 
-OURS, OPENCV = "xflow", "OpenCV 4.6"
+OURS, OPENCV = "xflow", "OpenCV 4.14"
 # Colour and marker. The colours stay apart for colour-blind readers.
 STYLES = {OURS: ("#0062a8", "o"), OPENCV: ("#c24e00", "s")}
 
@@ -29,15 +29,14 @@ STYLES = {OURS: ("#0062a8", "o"), OPENCV: ("#c24e00", "s")}
 @dataclass(frozen=True)
 class Panel:
     title: str
-    speeds: tuple[str, ...]  # The tables that have its times.
+    speeds: str  # The table that has its times.
     size: str
     backend: str
 
 
 PANELS = [
-    Panel("NVIDIA H100 and H200", ("Speed: OpenCL, NVIDIA H100 80GB HBM3", "Speed: OpenCL, NVIDIA H200"),
-          "1920x1080", "OpenCL"),
-    Panel("Two EPYC cores", ("Speed: CPU, 2 threads, AVX-512",), "1024x436", "CPU"),
+    Panel("NVIDIA H100", "Speed: OpenCL, NVIDIA H100 80GB HBM3", "1920x1080", "OpenCL"),
+    Panel("Two EPYC cores", "Speed: CPU, 2 threads, AVX-512", "1024x436", "CPU"),
 ]
 
 
@@ -83,7 +82,7 @@ def mean_error(table: Table, column: str) -> float:
 def read_points(tables: dict[str, Table], panel: Panel) -> tuple[list[Point], list[Source]]:
     """Returns a panel's points, and the sources that the tables lack."""
     points, missing = [], []
-    speeds = {row: cells for title in panel.speeds for row, cells in tables.get(title, {}).items()}
+    speeds = tables.get(panel.speeds, {})
     for source in sources(panel.backend):
         try:
             times = speeds[f"{source.speed_row}_{panel.size}"]
@@ -130,10 +129,14 @@ def draw_panel(axes: Any, panel: Panel, points: list[Point]) -> None:
     axes.spines[["top", "right"]].set_visible(False)
 
 
-def draw(panels: dict[Panel, list[Point]], path: Path) -> None:
+def use_plain_style() -> None:
     # Text stays text, which keeps the file small, and the salt keeps it the same from run to run.
     matplotlib.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "xflow", "font.size": 10,
                                 "font.family": ["DejaVu Sans", "sans-serif"]})
+
+
+def draw(panels: dict[Panel, list[Point]], path: Path) -> None:
+    use_plain_style()
     # On its own white ground it reads the same on light and dark pages.
     figure = Figure(figsize=(10, 4.8), dpi=72, facecolor="white")
     figure.subplots_adjust(left=0.07, right=0.985, bottom=0.19, top=0.92, wspace=0.06)

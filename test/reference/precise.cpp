@@ -185,7 +185,7 @@ Terms collect(const Terms& finer)
 {
     return generate<Terms::value_type>(coarserSize(finer.size()), [&](int x, int y) {
         return sumOver<Terms::value_type>(-2, 1, [&](int i, int j) {
-            const bool exists = Rect(Point(), finer.size()).contains({2 * x + i, 2 * y + j});
+            const bool exists = Rect(Point(), finer.size()).contains(Point(2 * x + i, 2 * y + j));
             return clamped(finer, 2 * x + i, 2 * y + j) * (exists ? halvingTap(i) * halvingTap(j) : 0);
         });
     });

@@ -52,7 +52,7 @@ Mat1d scharrAt(const Mat1f& image, Point along, Point2f corner, const Search& se
             sum += (side == 0 ? 10.f : 3.f) *
                    (mirroredAt(image, after.x, after.y) - mirroredAt(image, before.x, before.y));
         }
-        return Rect(Point(), image.size()).contains({x, y}) ? sum : 0;
+        return Rect(Point(), image.size()).contains(Point(x, y)) ? sum : 0;
     };
     return windowOf(gradient, corner, search);
 }
@@ -82,7 +82,7 @@ Mat1f cornerPeaks(const Mat1f& grey, const Mat1b& mask, const corners::Gradient&
     double strongest = 0;
     minMaxIdx(responses, nullptr, &strongest, nullptr, nullptr, mask);
     return generate<float>(grey.size(), [&](int x, int y) {
-        bool isPeak = Rect(1, 1, grey.cols - 2, grey.rows - 2).contains({x, y}) &&
+        bool isPeak = Rect(1, 1, grey.cols - 2, grey.rows - 2).contains(Point(x, y)) &&
                       (mask.empty() || mask(y, x) != 0) &&
                       responses(y, x) > std::max(strongest, 0.0) * rule.qualityLevel;
         for (int i = 0; isPeak && i < 9; i++)

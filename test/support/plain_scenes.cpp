@@ -167,7 +167,7 @@ FlowCase makeWarped(const Mat& image, const Motion& motion, const Camera& camera
     Mat1f moved;
     cv::remap(Mat1f(image), moved, positions, noArray(), INTER_LANCZOS4, BORDER_REFLECT);
     truth.forEach([&](Vec2f& vector, const int* at) {
-        if (!Rect2f(0, 0, FRAME.width - 1, FRAME.height - 1).contains(Vec2f(at[1], at[0]) + vector))
+        if (!Rect2f(0, 0, FRAME.width - 1, FRAME.height - 1).contains(Point2f(Vec2f(at[1], at[0]) + vector)))
             vector = Vec2f::all(NAN);
     });
     return record(moved, image(part), truth, camera);
