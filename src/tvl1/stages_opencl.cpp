@@ -65,9 +65,8 @@ Tiling chooseTiling(Device& device, Size image, int layers, bool hasLighting)
     std::vector<Tiling> tilings;
     if (limits.isGpu && limits.groupSize >= 1024)
     {
-        // 64x48, 32x32, 48x48, 64x72, 64x80 and 68x75 pixels. The lighting keeps to the first.
-        tilings = {{{32, 16}, 3, 108}, {{16, 16}, 2, 45},  {{24, 16}, 3, 85},
-                   {{32, 12}, 6, 146}, {{32, 8}, 10, 170}, {{34, 15}, 5, 185}};
+        // 64x48, 64x72, 64x80 and 68x75 pixels. Only the first leaves registers for the lighting.
+        tilings = {{{32, 16}, 3, 108}, {{32, 12}, 6, 146}, {{32, 8}, 10, 170}, {{34, 15}, 5, 185}};
         tilings.resize(hasLighting ? 1 : tilings.size());
         const auto total = [&](const Tiling& tiling) {
             return std::make_pair(int64(tiling.cost) *
