@@ -137,6 +137,23 @@ Call flowCall(const Ptr<DenseOpticalFlow>& method, const FlowCase& pair, Backend
     return fastestOf({reusing, allocating}, backend);
 }
 
+//! Our time and the peer's, from the turn with the median ratio. A shared machine's speed drifts too much for
+//! times that are taken apart.
+Vec2d timeInTurns(const Call& ours, const Call& peer, Backend backend)
+{
+    constexpr double SECONDS_PER_TURN = 0.1, ENOUGH_MILLISECONDS = 5000;
+    millisecondsOf(ours, backend);
+    std::vector<Vec2d> turns;
+    for (double spent = 0; turns.size() < 3 || (turns.size() < 9 && spent < ENOUGH_MILLISECONDS);)
+    {
+        const double own = medianMilliseconds(ours, backend, SECONDS_PER_TURN);
+        spent += turns.emplace_back(own, medianMilliseconds(peer, backend, SECONDS_PER_TURN))[1];
+    }
+    std::sort(turns.begin(), turns.end(),
+              [](const Vec2d& a, const Vec2d& b) { return a[1] / a[0] < b[1] / b[0]; });
+    return turns[(turns.size() - 1) / 2];
+}
+
 } // namespace
 
 Setup flowSetup(const FlowFactory& create, Size size)
@@ -154,16 +171,20 @@ PERF_TEST_P_(Speed, Time)
     const OpenCLScope scope(backend == BACKEND_OPENCL);
     const Call call = benchmark.setup(backend);
 
-    // The first call builds kernels and buffers, and the second sizes the sample.
+    // The first call builds kernels and buffers, and the second sizes the sample. A peer's comes later.
     millisecondsOf(call, backend);
-    const int samples = std::clamp(cvRound(500 / millisecondsOf(call, backend)), 3, 300);
+    const int samples =
+        benchmark.isPeer ? 1 : std::clamp(cvRound(500 / millisecondsOf(call, backend)), 3, 300);
     declare.iterations(samples).time(600);
     TEST_CYCLE_N(samples)
     {
         millisecondsOf(call, backend);
     }
     const double milliseconds = 1e3 * calcMetrics().median / calcMetrics().frequency;
-    reportTime("Speed: " + hardwareName(backend), benchmark.name, benchmark.isPeer, milliseconds);
+    const Vec2d times = benchmark.isPeer ? timeInTurns(findSetup(benchmark.name)(backend), call, backend)
+                                         : Vec2d(milliseconds, 0);
+    for (int side = 0; side < (benchmark.isPeer ? 2 : 1); side++)
+        reportTime("Speed: " + hardwareName(backend), benchmark.name, side == 1, times[side]);
     if (isProfiling())
         printProfile();
     else if (!benchmark.isPeer)

@@ -27,11 +27,8 @@ programs=()
         say "Building $commit in $folder"
         mkdir -p "$folder"
         git -C "$root" archive "$commit" | tar -x -C "$folder"
-        (
-            root=$folder build_dir=$folder/build
-            configure_standalone "$build_dir" -DXFLOW_OPENCV_SOURCE="$opencv_source"
-            build_standalone --target opencv_perf_xflow
-        )
+        root=$folder configure_standalone "$folder/build" -DXFLOW_OPENCV_SOURCE="$opencv_source"
+        root=$folder build_dir=$folder/build build_standalone --target opencv_perf_xflow
     done
 } >&2
 exec python3 "$root/scripts/lib/compare.py" "${programs[@]}" "${@:3}"
