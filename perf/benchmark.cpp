@@ -181,10 +181,10 @@ PERF_TEST_P_(Speed, Time)
         millisecondsOf(call, backend);
     }
     const double milliseconds = 1e3 * calcMetrics().median / calcMetrics().frequency;
-    const Vec2d times = benchmark.isPeer ? timeInTurns(findSetup(benchmark.name)(backend), call, backend)
-                                         : Vec2d(milliseconds, 0);
+    const Vec2d both = benchmark.isPeer ? timeInTurns(findSetup(benchmark.name)(backend), call, backend)
+                                        : Vec2d(milliseconds, 0);
     for (int side = 0; side < (benchmark.isPeer ? 2 : 1); side++)
-        reportTime("Speed: " + hardwareName(backend), benchmark.name, side == 1, times[side]);
+        reportTime("Speed: " + hardwareName(backend), benchmark.name, side == 1, both[side]);
     if (isProfiling())
         printProfile();
     else if (!benchmark.isPeer)
