@@ -180,9 +180,7 @@ cv::Mat readMask(const std::string& path)
         cv::patchNaNs(image);
     cv::Mat isEmpty;
     cv::inRange(image, cv::Scalar::all(0), cv::Scalar::all(0), isEmpty);
-    if (cv::countNonZero(isEmpty) == 0)
-        report("warning: the mask " + quote(path) + " has no black pixel, so it leaves out nothing");
-    else if (storesWhiteAsZero(path))
+    if (storesWhiteAsZero(path))
         report("warning: the mask " + quote(path) +
                " stores white as 0, so its true values are black and are left out");
     return ~isEmpty;

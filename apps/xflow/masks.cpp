@@ -56,6 +56,8 @@ Masks::Masks(const Arguments& arguments)
         if (!arguments.has(option))
             continue;
         const File file = {arguments.get(option), readMask(arguments.get(option))};
+        if (cv::countNonZero(~file.mask) == 0)
+            report("warning: the mask " + quote(file.path) + " has no black pixel, so it leaves out nothing");
         if (option != "--mask1")
             files_[0].push_back(file);
         if (option != "--mask0")
