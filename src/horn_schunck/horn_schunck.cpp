@@ -90,8 +90,11 @@ private:
             for (int i = 0; i < rounds; i++)
                 run(round);
         }
-        for (int done = 0; !params.isAccelerated() && done < params.iterations; done += ROUND)
-            run(plainRound(std::min(params.iterations - done, ROUND)));
+        else
+        {
+            for (int done = 0; done < params.iterations; done += ROUND)
+                run(plainRound(std::min(params.iterations - done, ROUND)));
+        }
         this->filterFlow();
     }
 
