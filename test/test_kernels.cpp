@@ -111,12 +111,36 @@ TEST(Kernels, OpenCLLogsShowWarnings)
     EXPECT_TRUE(hasWarning(careless)) << careless;
 }
 
+//! Whether each kernel ran, by program. Variants of one may lack a kernel, but all have the same first one.
+using Programs = std::map<std::string, std::map<std::string, bool>>;
+
+//! A file may be built both alone and in a bundle with others. It then counts as part of the bundle.
+void mergeIntoBundles(Programs& programs)
+{
+    const auto byName = [](const auto& a, const auto& b) { return a.first < b.first; };
+    for (auto part = programs.begin(); part != programs.end();)
+    {
+        const auto bundle = std::find_if(programs.begin(), programs.end(), [&](const auto& other) {
+            return other.first != part->first &&
+                   std::includes(other.second.begin(), other.second.end(), part->second.begin(),
+                                 part->second.end(), byName);
+        });
+        if (bundle == programs.end())
+        {
+            ++part;
+            continue;
+        }
+        for (const auto& [name, hasRun] : part->second)
+            bundle->second[name] |= hasRun;
+        part = programs.erase(part);
+    }
+}
+
 // scripts/oclgrind.sh runs this, and compares the number of programs with that of the files.
 TEST(Kernels, OpenCLLaunchesEachOnAwkwardSizes)
 {
     const OpenCLScope on;
-    // Whether each kernel ran. Variants of a program may lack a kernel, but all have the same first one.
-    std::map<std::string, std::map<std::string, bool>> programs;
+    Programs programs;
     const auto recorder = intercept(
         clEnqueueNDRangeKernel, [&](auto proceed, cl_command_queue queue, cl_kernel kernel, auto... rest) {
             cl_program program = nullptr;
@@ -191,6 +215,7 @@ TEST(Kernels, OpenCLLaunchesEachOnAwkwardSizes)
         EXPECT_EQ(5, measureMotion(smaller).percentile95);
     }
 
+    mergeIntoBundles(programs);
     size_t kernels = 0;
     for (const auto& [first, ran] : programs)
     {

@@ -61,9 +61,25 @@ KernelFile disFile(const char* name)
             true};
 }
 
+//! The variants that small levels of 8-bit frames take, in every preset but `best` and `precise`.
+constexpr int USUAL_PATCH = 8, USUAL_PATCHES = 8, USUAL_TILE = 32, USUAL_ITEM_ROWS = 2;
+
+//! NVIDIA's compiler takes 0.2 s for any program, however short, so the usual kernels are built as one.
+KernelFile usualFiles()
+{
+    KernelFile file = disFile("dis_pyramid");
+    file.moreFiles = {"dis_dense", "dis_search", "dis_refine"};
+    file.constants.define("SOURCE_DEPTH", CV_8U).define("STEP", 2);
+    file.constants.define("PATCH", USUAL_PATCH).define("PATCHES", USUAL_PATCHES);
+    file.constants.define("TILE_W", USUAL_TILE)
+        .define("TILE_H", USUAL_TILE)
+        .define("ITEM_ROWS", USUAL_ITEM_ROWS);
+    return file;
+}
+
 struct Files
 {
-    KernelFile pyramid = disFile("dis_pyramid"), search = disFile("dis_search"), dense = disFile("dis_dense"),
+    KernelFile usual = usualFiles(), pyramid = disFile("dis_pyramid"), search = disFile("dis_search"),
                snap = disFile("dis_snap"), vote = disFile("dis_vote"), refine = disFile("dis_refine");
 };
 
@@ -73,6 +89,13 @@ const Files& files()
     return all;
 }
 
+Program pyramidProgram(int sourceDepth, int step)
+{
+    if (sourceDepth == CV_8U && step == 2)
+        return files().usual;
+    return {files().pyramid, BuildOptions().define("SOURCE_DEPTH", sourceDepth).define("STEP", step)};
+}
+
 //! A group searches for a row of patches, with a work-item for each line of each.
 struct SearchTiling
 {
@@ -80,6 +103,8 @@ struct SearchTiling
 
     Program program() const
     {
+        if (patchSize == USUAL_PATCH && patches == USUAL_PATCHES)
+            return files().usual;
         return {files().search, BuildOptions().define("PATCH", patchSize).define("PATCHES", patches)};
     }
     Size group() const { return {patches, patchSize}; }
@@ -106,6 +131,8 @@ struct RefineTiling
 
     Program program() const
     {
+        if (size == Size(USUAL_TILE, USUAL_TILE) && itemRows == USUAL_ITEM_ROWS)
+            return files().usual;
         return {files().refine, BuildOptions()
                                     .define("TILE_W", size.width)
                                     .define("TILE_H", size.height)
@@ -122,7 +149,7 @@ RefineTiling chooseRefineTiling(Device& device, Size image)
 {
     std::array<RefineTiling, 4> tilings = {{{{64, 48}, 2}, {{64, 48}, 6}, {{32, 32}, 2}, {{32, 32}, 8}}};
     // Small tiles waste more on their halo, but finish sooner while the device has units to spare.
-    if (tilings[2].gridFor(image).groups.area() <= 2 * device.limits().computeUnits)
+    if (tilings[2].gridFor(image).groups.area() <= 3 * device.limits().computeUnits)
         std::rotate(tilings.begin(), tilings.begin() + 2, tilings.end());
     return device.firstThatFits(tilings, "refine");
 }
@@ -141,16 +168,13 @@ void OpenCLStages::buildPyramid(const ImageStack& grey, Range wanted, const Patc
     for (int level = first, top = 0; level < wanted.end; top += pyramid.levels[level++].rows)
         pyramid.levels[level] = pyramid.atlas.region(Rect(Point(0, top), levelSize(grey.size(), level)));
 
-    const auto programFor = [](int depth) {
-        return Program(files().pyramid, BuildOptions().define("SOURCE_DEPTH", depth).define("STEP", 2));
-    };
     // Only large frames need a launch that starts from a level, unless the self-check is to try it.
-    static const Program fromLevel = programFor(CV_16S);
+    static const Program fromLevel = pyramidProgram(CV_16S, 2);
     const int perLaunch =
         first <= 1 && Device::isUnderCheck(fromLevel, "buildPyramid") ? 1 : LEVELS_PER_LAUNCH;
     // The kernel writes `to` and the levels after it, which lie below it in the atlas.
     const auto descend = [&](const ImageStack& source, int from, int to) {
-        device.launch(programFor(source.depth()), "buildPyramid",
+        device.launch(pyramidProgram(source.depth(), 2), "buildPyramid",
                       Grid::tiles(source.size(), Size(PYRAMID_TILE, PYRAMID_TILE), Size(32, 8)),
                       reads(source), writes(pyramid.levels[to]), to - from,
                       std::min(wanted.end - 1 - from, perLaunch));
@@ -169,9 +193,7 @@ void OpenCLStages::buildAntialiasedPyramid(const ImageStack& grey, Range wanted,
     {
         const ImageStack& source = level == first ? grey : pyramid.levels[level - 1];
         device.create(pyramid.levels[level], levelSize(grey.size(), level), CV_16SC1);
-        const Program program = {
-            files().pyramid,
-            BuildOptions().define("SOURCE_DEPTH", source.depth()).define("STEP", level > 0 ? 2 : 1)};
+        const Program program = pyramidProgram(source.depth(), level > 0 ? 2 : 1);
         Taps taps = {};
         if (level == 0)
             std::copy(std::begin(SMOOTHING_TAPS), std::end(SMOOTHING_TAPS), taps.at);
@@ -185,21 +207,21 @@ void OpenCLStages::buildAntialiasedPyramid(const ImageStack& grey, Range wanted,
 void OpenCLStages::oversample(const Level& finer, const PatchGrid& /*grid*/, Level& oversampled) const
 {
     device.create(oversampled, oversampledSize(levelSize(finer.size(), 1)), CV_16SC1);
-    device.launch(files().dense, "oversample", Grid::pixels(oversampled.size()), reads(finer),
+    device.launch(files().usual, "oversample", Grid::pixels(oversampled.size()), reads(finer),
                   writes(oversampled));
 }
 
 void OpenCLStages::judgeRest(const Level& I0, const Level& I1, Field& rest) const
 {
     device.reuse(rest, Size(1, 1), CV_32SC1);
-    device.launch(files().dense, "judgeRest", Grid{Size(1, 1), Size(REST_POINTS, 8)}, reads(I0), reads(I1),
+    device.launch(files().usual, "judgeRest", Grid{Size(1, 1), Size(REST_POINTS, 8)}, reads(I0), reads(I1),
                   writes(rest));
 }
 
 void OpenCLStages::normalise(const Level& level, const PatchGrid& /*grid*/, Level& normalised) const
 {
     device.reuse(normalised, level.size(), CV_16SC1);
-    device.launch(files().dense, "normalise", Grid::pixels(level.size()), reads(level), writes(normalised));
+    device.launch(files().usual, "normalise", Grid::pixels(level.size()), reads(level), writes(normalised));
 }
 
 template <typename... Starts>
@@ -244,7 +266,7 @@ void OpenCLStages::densify(const Level& I0, const Level& I1, const Field& patche
                            Field& flow) const
 {
     device.reuse(flow, I0.size(), CV_32FC2);
-    device.launch(files().dense, "densify", Grid::pixels(flow.size()), reads(I0), reads(I1), reads(patches),
+    device.launch(files().usual, "densify", Grid::pixels(flow.size()), reads(I0), reads(I1), reads(patches),
                   grid.size, grid.stride, writes(flow));
 }
 
@@ -287,7 +309,7 @@ void OpenCLStages::refine(const Level& I0, const Level& I1, const Field& flow, c
 
 void OpenCLStages::enlarge(const Field& flow, int level, const ImageStack& result) const
 {
-    device.launch(files().dense, "enlarge", Grid::pixels(result.size()), reads(flow), level, writes(result));
+    device.launch(files().usual, "enlarge", Grid::pixels(result.size()), reads(flow), level, writes(result));
 }
 
 } // namespace cv::xflow::dis

@@ -55,6 +55,8 @@ ocl::Program build(ocl::Context& context, const DeviceLimits& limits, const Prog
     for (const char* declaration : file.structs)
         code.append(declaration).append("\n");
     code.append(ocl::xflow::common_oclsrc.programCode).append(entry.programCode);
+    for (const char* other : file.moreFiles)
+        code.append(findEntry(other).programCode);
     // Denormals are flushed, as on the CPU.
     std::string options = format("-cl-denorms-are-zero -D IS_GPU=%d", static_cast<int>(limits.isGpu)) +
                           file.constants.text + program.variant.text;

@@ -41,8 +41,9 @@ struct KernelFile
 {
     const char* name; //!< Without the extension.
     BuildOptions constants = {};
-    std::vector<const char*> structs = {}; //!< The kernelText() of each.
-    bool roundsExactly = false;            //!< In divisions and square roots, where the device can.
+    std::vector<const char*> structs = {};   //!< The kernelText() of each.
+    bool roundsExactly = false;              //!< In divisions and square roots, where the device can.
+    std::vector<const char*> moreFiles = {}; //!< Built with it, as one program.
 };
 
 //! One build of a file. The variant holds the macros that depend on the call, such as a type or a tile size.
