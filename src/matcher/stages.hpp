@@ -49,7 +49,7 @@ private:
     int64 launchWork;
     ImageStack partial, best;
     UMat pairs, pairCount;
-    std::vector<Vec4i> fetched;
+    Mat fetched;
 };
 
 } // namespace cv::xflow::matcher

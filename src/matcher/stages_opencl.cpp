@@ -3,6 +3,8 @@
 
 #include "matcher/stages.hpp"
 
+#include "ocl/pinned.hpp"
+
 namespace cv::xflow::matcher {
 namespace {
 
@@ -182,9 +184,12 @@ void OpenCLStages::collect(const UMat& query, const UMat& train, const UMat& mas
 
 const Vec4i* OpenCLStages::fetch(const UMat& row)
 {
-    fetched.resize(row.cols);
-    device.download(row, Mat(row.size(), CV_32SC4, fetched.data()));
-    return fetched.data();
+    // Smaller blocks than this are never pinned.
+    const int room = std::max(row.cols, static_cast<int>(MIN_PINNED_BYTES / sizeof(Vec4i)));
+    if (fetched.cols < room)
+        fetched = device.createOnHost(Size(room, 1), CV_32SC4);
+    device.download(row, fetched.colRange(0, row.cols));
+    return fetched.ptr<Vec4i>();
 }
 
 } // namespace cv::xflow::matcher
