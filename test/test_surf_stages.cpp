@@ -12,12 +12,16 @@ namespace {
 
 using namespace cv::xflow::surf;
 
+//! Strongest first.
 Mat1f asRows(const std::vector<Blob>& blobs)
 {
     Mat1f rows(0, 6);
-    for (const Blob& blob : blobs)
+    for (const int index : rankBlobs(blobs))
+    {
+        const Blob& blob = blobs[index];
         rows.push_back(
             Mat1f(Matx<float, 1, 6>(blob.x, blob.y, blob.size, blob.response, blob.octave, blob.sign)));
+    }
     return rows;
 }
 
@@ -55,10 +59,8 @@ STAGE_TEST(SURFStages, Detect)
             const Mat1b grey =
                 isNoise ? randomImage(size, CV_8UC1, 0, 256, rng) : Mat(makeTexture(size, rng.next()));
             stages.integrate(rig.image(grey), integral);
-            std::vector<Blob> expected = reference::detectBlobs(reference::integrate(grey), detection),
-                              found = stages.detect(integral, detection);
-            sortBlobs(expected);
-            sortBlobs(found);
+            const std::vector<Blob> expected = reference::detectBlobs(reference::integrate(grey), detection),
+                                    found = stages.detect(integral, detection);
             ASSERT_EQ(expected.size(), found.size());
             // Rounding may swap two all but equal responses.
             EXPECT_TRUE(isClose(asRows(expected), asRows(found), 1e-4, 0.01));

@@ -57,13 +57,13 @@ float2 sumCell(__local const float2* responses, int2 cell, int part)
     return sum * gaussian(squaredLength(convert_float2(cell) - 0.5f * (CELLS - 1)), CELL_SIGMA);
 }
 
-// A point is (x, y, size, unused). `descriptors` has 64 or 128 columns, or none.
-__kernel GROUP(64, 1) void describe(IMAGE(const uint, sums), IMAGE(const float4, points), int upright,
+// A row of `points` starts with x, y and the size. `descriptors` has 64 or 128 columns, or none.
+__kernel GROUP(64, 1) void describe(IMAGE(const uint, sums), IMAGE(const float, points), int upright,
                                     IMAGE(float, angles), IMAGE(float, descriptors))
 {
     __local float2 responses[SAMPLES * SAMPLES], totals[64];
     const int item = get_local_id(0), index = get_group_id(0);
-    const float4 point = AT(points, 0, index);
+    const float3 point = vload3(0, ROW(points, index));
     const float scale = point.z * SCALE_PER_SIZE;
 
     for (int i = item; !upright && i < DISC_SIDE * DISC_SIDE; i += 64)
@@ -110,4 +110,18 @@ __kernel GROUP(64, 1) void describe(IMAGE(const uint, sums), IMAGE(const float4,
     AT(descriptors, (isExtended ? 8 : 4) * cell + part, index) = result.x;
     if (isExtended)
         AT(descriptors, 8 * cell + 4 + part, index) = result.y;
+}
+
+// Takes each row of `descriptors` from the row that `places` names, and leaves the angle's bits in `places`.
+__kernel GROUP(64, 4) void reorder(IMAGE(const int, angles), IMAGE(const float, unordered),
+                                   IMAGE(int, places), IMAGE(float, descriptors))
+{
+    const int row = get_global_id(1), from = row < ROWS(places) ? AT(places, 0, row) : -1;
+    barrier(CLK_GLOBAL_MEM_FENCE);
+    if (from < 0)
+        return;
+    for (int x = get_local_id(0); x < COLS(descriptors); x += 64)
+        AT(descriptors, x, row) = AT(unordered, x, from);
+    if (get_local_id(0) == 0)
+        AT(places, 0, row) = AT(angles, 0, from);
 }

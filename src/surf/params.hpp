@@ -48,8 +48,8 @@ struct Detection
 //! A keypoint as the kernels write it.
 XFLOW_KERNEL_STRUCT(Blob, float x, y, size, response; int octave, sign);
 
-//! Strongest first; equal ones by position and size.
-void sortBlobs(std::vector<Blob>& blobs);
+//! The blobs' indices: strongest first, and equal ones by position and size.
+std::vector<int> rankBlobs(const std::vector<Blob>& blobs);
 
 } // namespace cv::xflow::surf
 

@@ -43,10 +43,17 @@ public:
     void describe(const Field& integral, std::vector<KeyPoint>& keypoints, bool upright,
                   const UMat& descriptors);
 
+    //! describe() in two steps, for all the blobs of the last detect(). The first does not wait.
+    void startDescribingBlobs(const Field& integral, bool upright, int descriptorSize);
+    //! `order` has the blob of each keypoint.
+    void collectDescriptions(const std::vector<int>& order, std::vector<KeyPoint>& keypoints,
+                             const UMat& descriptors);
+
 private:
     Device& device;
     UMat blobs; //!< Their count, then one in each row.
-    ImageStack points, angles;
+    Mat blobsOnHost;
+    ImageStack points, angles, unordered, places;
     int lastFound = 0;
 };
 

@@ -5,8 +5,6 @@
 
 #include "surf/stages.hpp"
 
-#include <cstring>
-
 namespace cv::xflow::surf {
 namespace {
 
@@ -62,12 +60,11 @@ std::vector<Blob> OpenCLStages::detect(const Field& integral, const Detection& d
     int tiles = 0;
     for (int octave = 0; octave < detection.octaves; octave++)
         tiles += ((integral.cols >> octave) / INNER_TILE + 1) * ((integral.rows >> octave) / INNER_TILE + 1);
-    std::vector<Blob> rows;
+    int fetched = 0;
     const auto fetchUpTo = [&](int end) {
-        const int first = static_cast<int>(rows.size());
-        rows.resize(end);
-        if (first < end)
-            device.download(blobs.rowRange(first, end), Mat(end - first, BLOB_WORDS, CV_32SC1, &rows[first]));
+        if (fetched < end)
+            device.download(blobs.rowRange(fetched, end), blobsOnHost.rowRange(fetched, end));
+        fetched = end;
     };
     int found = std::max(blobs.rows - 1, static_cast<int>(integral.total() / 100));
     // A search that finds more than there is room for still counts them, and is run again.
@@ -79,28 +76,33 @@ std::vector<Blob> OpenCLStages::detect(const Field& integral, const Detection& d
                       detection.layers, detection.threshold, writes(blobs));
         device.flush();
         // Frames of a video have about as many blobs each, so one read-back mostly brings them all.
-        rows.clear();
+        if (blobsOnHost.size() != blobs.size())
+            blobsOnHost = device.createOnHost(blobs.size(), blobs.type());
+        fetched = 0;
         fetchUpTo(std::min(1 + lastFound + lastFound / 8, blobs.rows));
-        std::memcpy(&found, rows.data(), sizeof(found));
+        found = blobsOnHost.at<int>(0, 0);
         requireSaneAnswer(found >= 0 && found / detection.layers <= static_cast<int64>(integral.total()));
     } while (found >= blobs.rows);
 
     lastFound = found;
     fetchUpTo(1 + found);
-    rows.front() = rows.back();
-    rows.pop_back();
-    return rows;
+    const Blob* first = blobsOnHost.ptr<Blob>() + 1;
+    return {first, first + found};
 }
 
 void OpenCLStages::describe(const Field& integral, std::vector<KeyPoint>& keypoints, bool upright,
                             const UMat& descriptors)
 {
     const int total = static_cast<int>(keypoints.size());
-    Mat4f given(total, 1);
+    Mat1f given(total, 3);
     for (int i = 0; i < total; i++)
-        given(i) = Vec4f(keypoints[i].pt.x, keypoints[i].pt.y, keypoints[i].size, 0);
-    device.reuse(points, given.size(), CV_32FC4);
-    device.reuse(angles, given.size(), CV_32FC1);
+    {
+        given(i, 0) = keypoints[i].pt.x;
+        given(i, 1) = keypoints[i].pt.y;
+        given(i, 2) = keypoints[i].size;
+    }
+    device.reuse(points, given.size(), CV_32FC1);
+    device.reuse(angles, Size(1, total), CV_32FC1);
     device.upload(given, points);
     device.launch(describeProgram(), "describe", {Size(total, 1), Size(64, 1)}, reads(integral),
                   reads(points), static_cast<int>(upright), writes(angles), writes(descriptors));
@@ -109,6 +111,30 @@ void OpenCLStages::describe(const Field& integral, std::vector<KeyPoint>& keypoi
         device.download(angles, degrees);
     for (int i = 0; i < total; i++)
         keypoints[i].angle = degrees(i);
+}
+
+void OpenCLStages::startDescribingBlobs(const Field& integral, bool upright, int descriptorSize)
+{
+    device.reuse(angles, Size(1, lastFound), CV_32FC1);
+    if (descriptorSize > 0)
+        device.reuse(unordered, Size(descriptorSize, lastFound), CV_32FC1);
+    device.launch(describeProgram(), "describe", {Size(lastFound, 1), Size(64, 1)}, reads(integral),
+                  reads(blobs.rowRange(1, 1 + lastFound)), static_cast<int>(upright), writes(angles),
+                  writes(descriptorSize > 0 ? unordered : ImageStack()));
+    device.flush();
+}
+
+void OpenCLStages::collectDescriptions(const std::vector<int>& order, std::vector<KeyPoint>& keypoints,
+                                       const UMat& descriptors)
+{
+    const Mat values(order, true);
+    device.reuse(places, values.size(), CV_32SC1);
+    device.roundTrip(values, places, [&] {
+        device.launch(describeProgram(), "reorder", Grid::tiles(values.size(), Size(1, 4), Size(64, 4)),
+                      reads(angles), reads(unordered), writes(places), writes(descriptors));
+    });
+    for (int i = 0; i < values.rows; i++)
+        keypoints[i].angle = values.at<float>(i);
 }
 
 } // namespace cv::xflow::surf

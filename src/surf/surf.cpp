@@ -64,15 +64,17 @@ void checkKeypoints(const std::vector<KeyPoint>& keypoints)
     }
 }
 
-std::vector<KeyPoint> strongest(std::vector<Blob> blobs, const Mat& mask, size_t limit)
+//! The blobs that the mask allows, in this order, up to the limit if that is not 0.
+std::vector<KeyPoint> toKeypoints(const std::vector<Blob>& blobs, const std::vector<int>& order,
+                                  const Mat& mask, size_t limit)
 {
-    sortBlobs(blobs);
     std::vector<KeyPoint> keypoints;
     keypoints.reserve(blobs.size());
-    for (const Blob& blob : blobs)
+    for (const int index : order)
     {
         if (limit > 0 && keypoints.size() == limit)
             break;
+        const Blob& blob = blobs[index];
         if (mask.empty() || mask.at<uchar>(cvRound(blob.y), cvRound(blob.x)) != 0)
             keypoints.emplace_back(blob.x, blob.y, blob.size, -1.f, blob.response, blob.octave, blob.sign);
     }
@@ -99,13 +101,9 @@ public:
         choice.run(params.backend, image.isUMat() || mask.isUMat() || descriptors.isUMat(),
                    [&](const auto& work) {
                        integrate(*work, image);
-                       const Detection detection = {params.octaves, params.layers,
-                                                    static_cast<float>(params.threshold)};
                        std::vector<KeyPoint> points =
-                           useProvidedKeypoints ? keypoints
-                                                : strongest(work->stages.detect(work->integral, detection),
-                                                            fetchPixels(mask), params.maxFeatures);
-                       describe(*work, points, descriptors);
+                           useProvidedKeypoints ? describe(*work, keypoints, descriptors)
+                                                : detectAndDescribe(*work, fetchPixels(mask), descriptors);
                        keypoints.swap(points);
                    });
     }
@@ -148,18 +146,47 @@ private:
     }
 
     template <typename Target>
-    void describe(Workspace<Target>& work, std::vector<KeyPoint>& points, OutputArray descriptors) const
+    std::vector<KeyPoint> detectAndDescribe(Workspace<Target>& work, const Mat& mask,
+                                            OutputArray descriptors) const
+    {
+        const std::vector<Blob> blobs = work.stages.detect(
+            work.integral, {params.octaves, params.layers, static_cast<float>(params.threshold)});
+        if constexpr (std::is_same_v<decltype(work.stages), OpenCLStages>)
+        {
+            const int count = static_cast<int>(blobs.size());
+            const bool keepsAll = mask.empty() && (params.maxFeatures == 0 || count <= params.maxFeatures);
+            if (keepsAll && count > 0)
+            {
+                // The device describes the blobs while the host ranks them.
+                const Size size(params.descriptorSize(), count);
+                const auto written = work.backend.output(descriptors, size, CV_32FC1, work.descriptors);
+                work.stages.startDescribingBlobs(work.integral, params.upright, written.cols);
+                const std::vector<int> order = rankBlobs(blobs);
+                std::vector<KeyPoint> points = toKeypoints(blobs, order, mask, 0);
+                work.stages.collectDescriptions(order, points, written);
+                work.backend.deliver(written, descriptors);
+                return points;
+            }
+        }
+        return describe(work, toKeypoints(blobs, rankBlobs(blobs), mask, params.maxFeatures), descriptors);
+    }
+
+    //! Returns the points with their angles.
+    template <typename Target>
+    std::vector<KeyPoint> describe(Workspace<Target>& work, std::vector<KeyPoint> points,
+                                   OutputArray descriptors) const
     {
         if (points.empty())
         {
             if (descriptors.needed())
                 descriptors.release();
-            return;
+            return points;
         }
         const Size size(params.descriptorSize(), static_cast<int>(points.size()));
         const auto written = work.backend.output(descriptors, size, CV_32FC1, work.descriptors);
         work.stages.describe(work.integral, points, params.upright, written);
         work.backend.deliver(written, descriptors);
+        return points;
     }
 
     //! The position, size and descriptor of the strongest few keypoints, a row for each.
@@ -169,16 +196,16 @@ private:
         small.threshold = 100;
         small.octaves = 2;
         small.layers = 3;
-        small.maxFeatures = 8;
+        small.maxFeatures = 0;
         std::vector<KeyPoint> points;
         Mat descriptors;
         Impl(small).detectAndCompute(probeImage(type, 1, small), noArray(), points, descriptors, false);
-        Mat1f rows(descriptors.rows, 3);
+        Mat1f rows(std::min(descriptors.rows, 8), 3);
         for (int i = 0; i < rows.rows; i++)
             Mat(Matx13f(points[i].pt.x, points[i].pt.y, points[i].size)).copyTo(rows.row(i));
         // Descriptors have a length of 1, so errors in their values are small.
         if (!rows.empty())
-            hconcat(rows.clone(), 10 * descriptors, rows);
+            hconcat(rows.clone(), 10 * descriptors.rowRange(0, rows.rows), rows);
         return rows;
     }
 
