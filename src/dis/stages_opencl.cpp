@@ -149,7 +149,8 @@ RefineTiling chooseRefineTiling(Device& device, Size image)
 {
     std::array<RefineTiling, 4> tilings = {{{{64, 48}, 2}, {{64, 48}, 6}, {{32, 32}, 2}, {{32, 32}, 8}}};
     // Small tiles waste more on their halo, but finish sooner while the device has units to spare.
-    if (tilings[2].gridFor(image).groups.area() <= 3 * device.limits().computeUnits)
+    // They are also in the usual program, so a 1080p frame at quarter size needs no other.
+    if (tilings[2].gridFor(image).groups.area() <= 4 * device.limits().computeUnits)
         std::rotate(tilings.begin(), tilings.begin() + 2, tilings.end());
     return device.firstThatFits(tilings, "refine");
 }
