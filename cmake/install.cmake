@@ -25,6 +25,8 @@ function(xflow_install_pkg_config)
   if(TARGET ${XFLOW_ESTIMATORS})
     set(private_libs -l${XFLOW_ESTIMATORS})
   endif()
+  list(APPEND private_libs ${XFLOW_FILE_LIBRARIES})
+  list(JOIN private_libs " " private_libs)
   list(JOIN XFLOW_MODULES " -lopencv_" opencv_libs)
   set(opencv_libs "-L\"${opencv_libdir}\" -lopencv_${opencv_libs}")
 

@@ -57,7 +57,8 @@ function(xflow_complete_tests)
     get_target_property(libraries ${target} LINK_LIBRARIES)
     list(REMOVE_ITEM libraries opencv_xflow)
     set_property(TARGET ${target} PROPERTY
-      LINK_LIBRARIES $<FILTER:${objects},INCLUDE,${avx}> ${libraries} Threads::Threads ${CMAKE_DL_LIBS})
+      LINK_LIBRARIES $<FILTER:${objects},INCLUDE,${avx}> ${libraries} ${XFLOW_FILE_LIBRARIES} Threads::Threads
+      ${CMAKE_DL_LIBS})
   endforeach()
 endfunction()
 

@@ -18,6 +18,12 @@ find_package(nanobind CONFIG REQUIRED)
 
 include(opencv.cmake)
 
+if(XFLOW_BUNDLE_OPENCV)
+  # Such a wheel must need none of the system's libraries.
+  foreach(name HDF5 OPENEXR ZIP)
+    option(XFLOW_WITH_${name} "" OFF)
+  endforeach()
+endif()
 set(BUILD_SHARED_LIBS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_subdirectory(.. library EXCLUDE_FROM_ALL)

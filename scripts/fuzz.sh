@@ -1,16 +1,17 @@
 #!/usr/bin/env bash
 # SPDX-License-Identifier: Apache-2.0
 # Fuzzes the flow-file readers side by side, under AddressSanitizer and UBSan.
-# Usage: scripts/fuzz.sh [SECONDS [flo|png|pfm|npy]...]   The default is 600 seconds of all four.
+# Usage: scripts/fuzz.sh [SECONDS [flo|png|pfm|npy|npz|exr]...]   The default is 600 seconds of all of them.
 set -euo pipefail
 source "$(dirname "$0")/lib/common.sh"
 
 seconds=${1:-600}
 [[ $seconds =~ ^[1-9][0-9]*$ ]] || die "SECONDS is '$seconds', but must be a positive whole number"
 formats=("${@:2}")
-((${#formats[@]})) || formats=(flo png pfm npy)
+((${#formats[@]})) || formats=(flo png pfm npy npz exr)
 for format in "${formats[@]}"; do
-    [[ $format =~ ^(flo|png|pfm|npy)$ ]] || die "the format is '$format', but must be flo, png, pfm or npy"
+    [[ $format =~ ^(flo|png|pfm|npy|npz|exr)$ ]] ||
+        die "the format is '$format', but must be flo, png, pfm, npy, npz or exr"
 done
 
 need clang:clang++ libclang-rt-dev llvm:llvm-symbolizer python3:python3
@@ -24,10 +25,13 @@ cmake --build "$folder" --parallel "$jobs"
 python3 "$root/test/fuzz/seeds.py" "$folder/corpus"
 cd "$folder"
 
-# Deflate lets a 4 KB PNG hold 4 MB, and the flow made of that is a third larger. Nothing may ask for more.
+# Deflate lets a 4 KB file hold 4 MB, and the floats made of that may be twice as large. An EXR may also hold
+# a pixel of three channels in each of those bytes. Nothing may ask for more.
 fuzz() {
+    local megabytes=16
+    [[ $1 != exr ]] || megabytes=64
     TIMEFORMAT='%0R s, of which %0U + %0S s on a core'
-    time "./read.$1" "corpus/$1" -max_total_time="$seconds" -max_len=4096 -malloc_limit_mb=16 -timeout=60 \
+    time "./read.$1" "corpus/$1" -max_total_time="$seconds" -max_len=4096 -malloc_limit_mb=$megabytes -timeout=60 \
         -use_value_profile=1 -close_fd_mask=2 -print_final_stats=1 -artifact_prefix="$1-"
 }
 

@@ -18,5 +18,5 @@ environment=$build_dir/python-test
 say "Installing in $environment"
 make_environment "$environment" "$python" --system-site-packages
 OPENCV_ENABLE_NONFREE=ON CMAKE_BUILD_PARALLEL_LEVEL=$jobs install_in "$environment" \
-    --config-settings "build-dir=$build_dir/python-package" "$root" pytest av
+    --config-settings "build-dir=$build_dir/python-package" "$root" pytest av h5py OpenEXR
 XFLOW_EXPECT=opencl,surf run_pytest "$environment" "$@"

@@ -10,6 +10,17 @@
 namespace app {
 namespace {
 
+//! Without white space at its ends, or the byte order mark that `$(cat FILE)` may bring.
+std::string trimmed(const std::string& text)
+{
+    constexpr const char* blanks = " \t\r\n";
+    const size_t first = text.find_first_not_of(blanks, text.rfind("\xef\xbb\xbf", 0) == 0 ? 3 : 0);
+    return first == std::string::npos ? "" : text.substr(first, text.find_last_not_of(blanks) + 1 - first);
+}
+
+} // namespace
+namespace {
+
 const Option* findOption(const Options& options, const std::string& word)
 {
     const std::string name = word.substr(0, word.find('='));
@@ -101,8 +112,9 @@ std::vector<std::string> Arguments::all(const std::string& name) const
     return has(name) ? values_.at(name) : std::vector<std::string>();
 }
 
-int parseInteger(const std::string& name, const std::string& text)
+int parseInteger(const std::string& name, const std::string& typed)
 {
+    const std::string text = trimmed(typed);
     int value = 0;
     const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
     if (error == std::errc::result_out_of_range)
@@ -121,8 +133,9 @@ int parseInteger(const std::string& name, const std::string& text, int least, in
     return value;
 }
 
-double parseReal(const std::string& name, const std::string& text)
+double parseReal(const std::string& name, const std::string& typed)
 {
+    const std::string text = trimmed(typed);
     char* end = nullptr;
     const double value = std::strtod(text.c_str(), &end);
     if (text.empty() || *end != '\0' || !std::isfinite(value))

@@ -45,11 +45,12 @@ private:
     std::map<std::string, std::vector<std::string>> values_;
 };
 
-// These take the whole of `text` or throw UsageError; `name` says whose value it is.
+// These take the whole text, but for white space round it, or throw UsageError. `name` says whose value it
+// is.
 
-int parseInteger(const std::string& name, const std::string& text);
+int parseInteger(const std::string& name, const std::string& typed);
 int parseInteger(const std::string& name, const std::string& text, int least, int most);
-double parseReal(const std::string& name, const std::string& text);
+double parseReal(const std::string& name, const std::string& typed);
 
 } // namespace app
 

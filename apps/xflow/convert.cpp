@@ -2,6 +2,7 @@
 #include "commands.hpp"
 #include "flow_views.hpp"
 #include "inputs.hpp"
+#include "png_kind.hpp"
 
 #include <opencv2/xflow.hpp>
 
@@ -20,7 +21,7 @@ void run(const Arguments& arguments)
         outputs.declareFlow(paths[1]);
     FlowViews views(arguments, outputs);
 
-    const cv::Mat flow = readFlowFile(paths[0]);
+    const cv::Mat flow = readFlowFile(paths[0], pngKindsOf(arguments, {paths[0]})[0]);
     if (converts)
         outputs.stageFlow(paths[1], flow);
     views.stage(flow);
@@ -31,9 +32,10 @@ void run(const Arguments& arguments)
 
 Command convertCommand()
 {
-    return {"convert", "IN [OUT]",
-            "Convert a flow file between .flo, .png (KITTI), .pfm and .npy, or draw or differentiate it.",
-            FlowViews::options(), run};
+    return {
+        "convert", "IN [OUT]",
+        "Convert a flow file between .flo, .png, .pfm, .npy, .flo5 and .exr, or draw or differentiate it.",
+        pngKindOptions("IN, if it is a PNG") + FlowViews::options(), run};
 }
 
 } // namespace app

@@ -6,6 +6,7 @@
 #include "masks.hpp"
 #include "messages.hpp"
 #include "methods.hpp"
+#include "png_kind.hpp"
 #include "score.hpp"
 
 #include <optional>
@@ -49,6 +50,7 @@ void run(const Arguments& arguments)
     const std::vector<std::string> frames = arguments.operands({"the first image", "the second image"});
     const std::string forwardPath = arguments.require("-o");
     const std::string backwardPath = arguments.get("--backward"), truthPath = arguments.get("--truth");
+    const int truthKind = pngKindsOf(arguments, {truthPath})[0];
     const FrameCheck checkFrame = checkMethod(arguments);
     const cv::Ptr<cv::xflow::DenseFlow> method = createMethod(arguments);
     method->setBackend(selectHardware(arguments));
@@ -76,10 +78,7 @@ void run(const Arguments& arguments)
     warnIfEmpty(frames[1], second, mask1);
     cv::Mat truth;
     if (!truthPath.empty())
-    {
-        truth = readFlowFile(truthPath);
-        requireSameSize(frames[0], first, truthPath, truth);
-    }
+        truth = readTrueFlow(truthPath, truthKind, frames[0], first);
 
     const Flows flows = compute(*method, first, second, mask0, mask1, arguments);
     std::optional<cv::xflow::FlowError> error;
@@ -118,13 +117,15 @@ void run(const Arguments& arguments)
 Command flowCommand()
 {
     const Options files = {
-        {"-o", "OUT", "the flow from A to B: .flo, .png (KITTI), .pfm or .npy", "--output"},
+        {"-o", "OUT", "the flow from A to B: .flo, .png (KITTI), .pfm, .npy, .flo5 or .exr", "--output"},
         {"--backward", "OUT", "also write the flow from B to A"},
         {"--occlusions", "PNG", "also write a mask, white where B does not show the pixel of A"},
         {"--error", "OUT", "also write the error to expect at each pixel, in pixels: .npy or .pfm"},
         {"--truth", "FILE", "score the flow against this true flow"}};
     return {"flow", "A B -o OUT", "Compute the optical flow from one image to another.",
-            files + Masks::options() + FlowViews::options() + methodOptions() + hardwareOptions(), run};
+            files + pngKindOptions("a PNG given to --truth") + Masks::options() + FlowViews::options() +
+                methodOptions() + hardwareOptions(),
+            run};
 }
 
 } // namespace app

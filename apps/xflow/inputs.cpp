@@ -148,6 +148,17 @@ cv::Mat decodeImage(const std::string& path)
     }
 }
 
+//! `read` fills in the library's warning.
+template <typename Read>
+cv::Mat reportingWarning(const Read& read)
+{
+    std::string warning;
+    cv::Mat field = read(warning);
+    if (!warning.empty())
+        report("warning: " + warning);
+    return field;
+}
+
 } // namespace
 
 cv::Mat readImage(const std::string& path)
@@ -200,6 +211,8 @@ void requireUnitFloats(const cv::Mat& image, const std::string& advice)
 
 cv::Mat readDepth(const std::string& path)
 {
+    if (cv::xflow::haveFlowFormat(path, 1) || hasExtension(path, ".npz"))
+        return reportingWarning([&](std::string& warning) { return cv::xflow::readDepthMap(path, warning); });
     cv::Mat depth = decodeImage(path);
     const std::string wanted =
         "depth must be one channel of unsigned 16-bit integers, or of floats in metres";
@@ -216,31 +229,37 @@ cv::Mat readDepth(const std::string& path)
 
 std::vector<std::string> trueMotionFiles(const std::string& path)
 {
-    std::filesystem::path file = pathOf(path);
-    if (cv::toLowerCase(file.extension().string()) != ".png")
+    if (!hasExtension(path, ".png"))
         return {path};
-    return {path, file.replace_filename("flow.png").string()};
+    return {path, pathOf(path).replace_filename("flow.png").string()};
 }
 
-cv::Mat readFlowFile(const std::string& path)
+cv::Mat readFlowFile(const std::string& path, int pngKind)
 {
-    cv::Mat flow = cv::xflow::readFlow(path);
-    if (FileBytes(path).text(0, 2) != "PF")
-        return flow;
-    // Some programs keep a mask of ones in the third channel.
-    const cv::Mat3f vectors = cv::xflow::readSceneFlow(path);
-    if (std::any_of(vectors.begin(), vectors.end(),
-                    [](const cv::Vec3f& vector) { return std::abs(vector[2]) > 0 && vector[2] != 1; }))
-        report("warning: " + quote(path) +
-               " seems to hold 3-D motion, but its first two channels are taken as a flow in pixels");
-    return flow;
+    return reportingWarning(
+        [&](std::string& warning) { return cv::xflow::readFlow(path, pngKind, warning); });
+}
+
+cv::Mat readTrueFlow(const std::string& path, int pngKind, const std::string& likePath, const cv::Mat& like)
+{
+    cv::Mat truth = readFlowFile(path, pngKind);
+    if (hasExtension(path, ".flo5") && truth.size() == like.size() * 2)
+        report(quote(path) + " has four vectors for each pixel, as in Spring; the nearest one is scored");
+    else
+        requireSameSize(likePath, like, path, truth);
+    return truth;
+}
+
+cv::Mat readMotionFile(const std::string& path)
+{
+    return reportingWarning([&](std::string& warning) { return cv::xflow::readSceneFlow(path, warning); });
 }
 
 cv::Mat readTrueMotion(const std::string& path)
 {
     const std::vector<std::string> files = trueMotionFiles(path);
     if (files.size() == 1)
-        return cv::xflow::readSceneFlow(path);
+        return readMotionFile(path);
 
     const cv::Mat codes = decodeImage(path);
     if (codes.type() != CV_16UC3)
@@ -264,6 +283,11 @@ cv::Mat readTrueMotion(const std::string& path)
                                : cv::Vec3f(bgr[2] - zero, bgr[1] - zero, bgr[0] - zero) / stepsPerMetre;
         }
     return motion;
+}
+
+bool hasExtension(const std::string& path, const std::string& extension)
+{
+    return cv::toLowerCase(pathOf(path).extension().string()) == extension;
 }
 
 void requireSameSize(const std::string& pathA, const cv::Mat& a, const std::string& pathB, const cv::Mat& b)

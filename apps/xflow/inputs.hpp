@@ -2,7 +2,7 @@
 #ifndef XFLOW_APP_INPUTS_HPP
 #define XFLOW_APP_INPUTS_HPP
 
-#include <opencv2/core.hpp>
+#include <opencv2/xflow/flow_io.hpp>
 
 #include <string>
 #include <vector>
@@ -24,11 +24,32 @@ cv::Mat readMask(const std::string& path);
 //! Throws, ending with `advice`, if the image is of floats that plainly do not span 0 to 1.
 void requireUnitFloats(const cv::Mat& image, const std::string& advice);
 
+struct RgbdFrame
+{
+    std::string depthPath;
+    cv::Mat image, depth;
+
+    bool isScaled() const { return depth.depth() == CV_16U; }
+    cv::Mat1f metres(double depthScale) const
+    {
+        cv::Mat1f result;
+        depth.convertTo(result, CV_32F, isScaled() ? 1 / depthScale : 1);
+        return result;
+    }
+};
+
 //! Reads one channel of CV_16U or CV_32F, or throws with the file and the cause.
 cv::Mat readDepth(const std::string& path);
 
-//! cv::xflow::readFlow(), with a warning for a PFM file that seems to hold 3-D motion.
-cv::Mat readFlowFile(const std::string& path);
+//! These two report the library's warnings.
+cv::Mat readFlowFile(const std::string& path, int pngKind = cv::xflow::FLOW_PNG_UNSTATED);
+cv::Mat readMotionFile(const std::string& path);
+
+/** Reads the truth for an image or a flow, `like`, whose size it must have.
+
+A `.flo5` may instead have twice the sides, as in the Spring data set. score() takes that too.
+*/
+cv::Mat readTrueFlow(const std::string& path, int pngKind, const std::string& likePath, const cv::Mat& like);
 
 /** Reads true 3-D motion in metres from a scene flow file, or from a 16-bit PNG.
 
@@ -38,6 +59,9 @@ cv::Mat readTrueMotion(const std::string& path);
 
 //! The files that readTrueMotion() opens.
 std::vector<std::string> trueMotionFiles(const std::string& path);
+
+//! In either case. Give `extension` in lower case, with its dot.
+bool hasExtension(const std::string& path, const std::string& extension);
 
 //! Throws, naming both files, unless what was read from them has one size.
 void requireSameSize(const std::string& pathA, const cv::Mat& a, const std::string& pathB, const cv::Mat& b);

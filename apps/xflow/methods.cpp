@@ -123,6 +123,7 @@ Options sceneMethodOptions()
     return {
         {"--intrinsics", "LIST", "fx,fy,cx,cy: the focal lengths and the principal point, in pixels"},
         {"--depth-scale", "N", "units of 16-bit depth in a metre, such as 1000; float depth is in metres"},
+        {"--max-depth", "METRES", "take depth beyond this as missing"},
         {"--preset", "NAME", listNames(scenePresets()) + " (the published schedule)"},
         {"--set", "NAME=VALUE", "change one of the preset's settings, such as mu=50; repeatable", "", true}};
 }
@@ -137,6 +138,8 @@ cv::Ptr<PDSceneFlow> createSceneMethod(const Arguments& arguments)
             PDSceneFlow::create(parseIntrinsics(arguments.require("--intrinsics")), preset.value);
         if (arguments.has("--depth-scale"))
             algorithm->setDepthScale(parseDepthScale(arguments.get("--depth-scale")));
+        if (arguments.has("--max-depth"))
+            algorithm->setMaxDepth(parseReal("--max-depth", arguments.get("--max-depth")));
         applySettings(*algorithm, arguments.all("--set"));
         return algorithm;
     }

@@ -1,37 +1,24 @@
 // SPDX-License-Identifier: Apache-2.0
+#include "camera_pose.hpp"
 #include "color_picture.hpp"
 #include "commands.hpp"
 #include "hardware.hpp"
 #include "inputs.hpp"
 #include "messages.hpp"
 #include "methods.hpp"
-#include "paths.hpp"
 #include "point_cloud.hpp"
 #include "score.hpp"
 
-#include <algorithm>
+#include <array>
 #include <optional>
+#include <set>
 
 namespace app {
 namespace {
 
-struct Frame
+RgbdFrame readFrame(const std::string& imagePath, const std::string& depthPath, const Arguments& arguments)
 {
-    std::string depthPath;
-    cv::Mat image, depth;
-
-    bool isScaled() const { return depth.depth() == CV_16U; }
-    cv::Mat1f metres(double depthScale) const
-    {
-        cv::Mat1f result;
-        depth.convertTo(result, CV_32F, isScaled() ? 1 / depthScale : 1);
-        return result;
-    }
-};
-
-Frame readFrame(const std::string& imagePath, const std::string& depthPath, const Arguments& arguments)
-{
-    Frame frame = {depthPath, readImage(imagePath), readDepth(depthPath)};
+    RgbdFrame frame = {depthPath, readImage(imagePath), readDepth(depthPath)};
     requireSameSize(imagePath, frame.image, depthPath, frame.depth);
     if (frame.isScaled() && !arguments.has("--depth-scale"))
         throw UsageError("--depth-scale is required, as " + quote(depthPath) +
@@ -39,34 +26,30 @@ Frame readFrame(const std::string& imagePath, const std::string& depthPath, cons
     return frame;
 }
 
-//! Wrong units still give a motion that looks right, so nothing else would show them.
-void warnOfOddDepth(const Frame& frame, double depthScale)
+void warnOfInputs(const cv::xflow::PDSceneFlow& method, const std::array<const RgbdFrame*, 2>& frames)
 {
-    std::vector<float> valid;
-    for (const float depth : frame.metres(depthScale))
-        if (depth > 0 && std::isfinite(depth))
-            valid.push_back(depth);
-    if (valid.empty())
+    std::set<std::string> said;
+    for (const RgbdFrame* frame : frames)
     {
-        warnInLibrarysPlace(quote(frame.depthPath) + " has no valid depth, so the motion is NaN everywhere");
-        return;
+        for (const std::string& problem : method.findInputProblems(frame->depth))
+            if (said.insert(problem).second)
+                report("warning: with " + quote(frame->depthPath) + ", " + problem);
+        const cv::Mat1f metres = frame->metres(method.getDepthScale());
+        if (cv::countNonZero((metres > 0) & (metres <= method.getMaxDepth())) == 0)
+            warnInLibrarysPlace(quote(frame->depthPath) +
+                                " has no valid depth, so the motion is NaN everywhere");
     }
-    const auto median = valid.begin() + static_cast<std::ptrdiff_t>(valid.size() / 2);
-    std::nth_element(valid.begin(), median, valid.end());
-    if (*median < 0.05f || *median > 100)
-        report(cv::format("warning: the median depth of '%s' is %g m, which is implausible; %s",
-                          frame.depthPath.c_str(), *median,
-                          frame.isScaled() ? "check --depth-scale" : "float depth must be in metres"));
 }
 
-//! Returns whether the output is a point cloud.
-bool declareMotion(Outputs& outputs, const std::string& path)
+void declareMotion(Outputs& outputs, const std::string& path)
 {
-    const std::string extension = cv::toLowerCase(pathOf(path).extension().string());
-    if (extension != ".npy" && extension != ".pfm" && extension != ".ply")
-        throw UsageError("cannot write " + quote(path) + ": the extension must be .npy, .pfm or .ply");
-    outputs.declare(path);
-    return extension == ".ply";
+    if (hasExtension(path, ".ply"))
+        outputs.declare(path);
+    else if (hasExtension(path, ".npy") || hasExtension(path, ".pfm") || hasExtension(path, ".exr"))
+        outputs.declareFlow(path, 3);
+    else
+        throw UsageError("cannot write " + quote(path) +
+                         ": the extension must be .npy, .pfm or .ply, or else .exr");
 }
 
 struct Result
@@ -74,7 +57,8 @@ struct Result
     cv::Mat motion, flow;
 };
 
-Result compute(cv::xflow::PDSceneFlow& method, const Frame& first, const Frame& second, bool wantsFlow)
+Result compute(cv::xflow::PDSceneFlow& method, const RgbdFrame& first, const RgbdFrame& second,
+               bool wantsFlow)
 {
     // UMat results let BACKEND_AUTO take the GPU.
     cv::UMat motion, flow;
@@ -92,7 +76,8 @@ void run(const Arguments& arguments)
 {
     const std::vector<std::string> paths =
         arguments.operands({"the first image", "the first depth", "the second image", "the second depth"});
-    const std::string motionPath = arguments.require("-o");
+    const std::string motionPath =
+        CameraPose::isAskedFor(arguments) ? arguments.get("-o") : arguments.require("-o");
     const std::string flowPath = arguments.get("--flow"), truthPath = arguments.get("--truth");
     const cv::Ptr<cv::xflow::PDSceneFlow> method = createSceneMethod(arguments);
     method->setBackend(selectHardware(arguments));
@@ -100,13 +85,15 @@ void run(const Arguments& arguments)
     std::vector<std::string> inputs = trueMotionFiles(truthPath);
     inputs.insert(inputs.end(), paths.begin(), paths.end());
     Outputs outputs(inputs);
-    const bool isPointCloud = declareMotion(outputs, motionPath);
+    if (arguments.has("-o"))
+        declareMotion(outputs, motionPath);
     if (!flowPath.empty())
         outputs.declareFlow(flowPath);
     ColorPicture picture(arguments, outputs);
+    CameraPose pose(arguments, outputs);
 
-    const Frame first = readFrame(paths[0], paths[1], arguments),
-                second = readFrame(paths[2], paths[3], arguments);
+    const RgbdFrame first = readFrame(paths[0], paths[1], arguments),
+                    second = readFrame(paths[2], paths[3], arguments);
     requireSameSize(paths[0], first.image, paths[2], second.image);
     cv::Mat truth;
     if (!truthPath.empty())
@@ -117,31 +104,29 @@ void run(const Arguments& arguments)
     const double depthScale = method->getDepthScale();
     if (arguments.has("--depth-scale") && depthScale != 1 && !first.isScaled() && !second.isScaled())
         report("warning: --depth-scale has no effect, as float depth is in metres");
-    const cv::Matx33d camera = method->getCameraMatrix();
-    if (!cv::Rect2d(-1, -1, first.image.cols + 2, first.image.rows + 2)
-             .contains(cv::Point2d(camera(0, 2), camera(1, 2))))
-        report(
-            "warning: the principal point is outside the frame; --intrinsics is fx,fy,cx,cy for this size");
-    warnOfOddDepth(first, depthScale);
-    warnOfOddDepth(second, depthScale);
+    warnOfInputs(*method, {&first, &second});
 
     const Result result = compute(*method, first, second, !flowPath.empty());
     std::optional<cv::xflow::SceneFlowError> error;
     if (!truth.empty())
         error = scoreScene(result.motion, truth, truthPath);
 
-    if (isPointCloud)
+    if (hasExtension(motionPath, ".ply"))
         outputs.stage(motionPath, encodePointCloud(first.image, first.metres(depthScale), result.motion,
                                                    method->getCameraMatrix()));
-    else
+    else if (!motionPath.empty())
         outputs.stageFlow(motionPath, result.motion);
     if (!flowPath.empty())
         outputs.stageFlow(flowPath, result.flow);
     picture.stage(result.motion);
+    const std::string poseReport = pose.stage(*method, first, second, result.motion);
     outputs.commit();
 
-    report(cv::format("wrote '%s', %dx%d, computed on %s", motionPath.c_str(), first.image.cols,
-                      first.image.rows, describeBackend(method->getLastBackend()).c_str()));
+    report(cv::format("wrote '%s', %dx%d, computed on %s",
+                      arguments.get("-o", arguments.get("--pose", arguments.get("--moving"))).c_str(),
+                      first.image.cols, first.image.rows, describeBackend(method->getLastBackend()).c_str()));
+    if (!poseReport.empty())
+        report(poseReport);
     if (error)
         printScore(*error);
 }
@@ -150,14 +135,16 @@ void run(const Arguments& arguments)
 
 Command sceneCommand()
 {
-    const Options files = {{"-o", "OUT",
-                            "the motion in metres (X right, Y down, Z forward): .npy, .pfm or a .ply cloud",
-                            "--output"},
-                           {"--flow", "OUT", "also write the image flow: .flo, .png (KITTI), .pfm or .npy"},
-                           {"--truth", "FILE", "score the motion against this true motion"}};
+    const Options files = {
+        {"-o", "OUT", "the motion in metres (X right, Y down, Z forward): .npy, .pfm, .exr or a .ply cloud",
+         "--output"},
+        {"--flow", "OUT", "also write the image flow, in any flow format"},
+        {"--truth", "FILE", "score the motion against this true motion"}};
     return {"scene", "IMAGE0 DEPTH0 IMAGE1 DEPTH1 --intrinsics fx,fy,cx,cy --depth-scale N -o OUT",
             "Compute the 3-D motion from one RGB-D frame to another.",
-            files + ColorPicture::sceneOptions() + sceneMethodOptions() + hardwareOptions(), run};
+            files + CameraPose::options() + ColorPicture::sceneOptions() + sceneMethodOptions() +
+                hardwareOptions(),
+            run};
 }
 
 } // namespace app

@@ -28,7 +28,12 @@ void printCounts(int validPixels, int missingPixels)
 
 cv::xflow::FlowError score(cv::InputArray estimate, cv::InputArray truth, const std::string& truthPath)
 {
-    return requirePixels(cv::xflow::evaluateFlow(estimate, truth), truthPath);
+    cv::Mat expected;
+    if (truth.size() == estimate.size())
+        expected = truth.getMat();
+    else
+        cv::xflow::chooseNearestTruth(estimate, truth, expected);
+    return requirePixels(cv::xflow::evaluateFlow(estimate, expected), truthPath);
 }
 
 cv::xflow::SceneFlowError scoreScene(cv::InputArray estimate, cv::InputArray truth,

@@ -17,7 +17,7 @@ std::vector<SettingInfo> offeredSettings(const cv::Algorithm& algorithm)
 {
     // Other options set the backend and the camera, and no command has a guess to give.
     static const std::set<std::string> hidden = {
-        "backend", "fx", "fy", "cx", "cy", "depthScale", "useInitialFlow", "useWarmStart"};
+        "backend", "fx", "fy", "cx", "cy", "depthScale", "maxDepth", "useInitialFlow", "useWarmStart"};
     std::vector<SettingInfo> settings;
     for (const SettingInfo& setting : cv::xflow::listSettings(algorithm))
         if (hidden.count(setting.name) == 0)

@@ -48,6 +48,16 @@ std::optional<TwoMats> calcNext(const SceneFlow& self, const Image& image, const
     return isReady ? std::optional(results) : std::nullopt;
 }
 
+auto rigidMotion(const SceneFlow& self, const Image& image0, const Image& depth0, const Image& image1,
+                 const Image& depth1, const Image& motion, const std::optional<Image>& mask, bool isRgb)
+{
+    cv::Mat moving;
+    const xflow::RigidMotion rigid =
+        self->estimateRigidMotion(toFrame(image0, isRgb), toMat(depth0), toFrame(image1, isRgb),
+                                  toMat(depth1), toMat(motion), moving, toMat(mask));
+    return std::tuple(cv::Mat(rigid.pose), cv::Mat(rigid.matrix), rigid.inlierShare, moving);
+}
+
 cv::Mat detect(const Surf& self, const Image& image, bool isRgb, const std::optional<Image>& mask)
 {
     std::vector<cv::KeyPoint> points;
@@ -102,6 +112,12 @@ void bindSceneFlow(nb::module_& module)
         .def("camera_matrix", [](const SceneFlow& self) { return self->getCameraMatrix(); })
         .def("calc", calc, "image0"_a, "depth0"_a, "image1"_a, "depth1"_a, "is_rgb"_a, WithoutGil())
         .def("calc_next", calcNext, "image"_a, "depth"_a, "is_rgb"_a, WithoutGil())
+        .def("rigid_motion", rigidMotion, "image0"_a, "depth0"_a, "image1"_a, "depth1"_a, "motion"_a,
+             "mask"_a.none(), "is_rgb"_a, WithoutGil())
+        .def(
+            "input_problems",
+            [](const SceneFlow& self, const Image& depth) { return self->findInputProblems(toMat(depth)); },
+            "depth"_a, WithoutGil())
         .def(
             "collect_garbage", [](const SceneFlow& self) { self->collectGarbage(); }, WithoutGil());
 }

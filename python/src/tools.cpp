@@ -7,11 +7,27 @@
 namespace binding {
 namespace {
 
-cv::Mat readField(const nb::bytes& path, int channels)
+//! The field and its warning. That may hold the path, which need not be UTF-8.
+std::pair<cv::Mat, nb::bytes> readField(const nb::bytes& path, int channels, int pngKind)
 {
     const std::string name = toString(path);
-    const ReleasedGil unlocked;
-    return channels == 3 ? xflow::readSceneFlow(name) : xflow::readFlow(name);
+    std::string warning;
+    cv::Mat field;
+    {
+        const ReleasedGil unlocked;
+        field = channels == 1   ? xflow::readDepthMap(name, warning)
+                : channels == 2 ? xflow::readFlow(name, pngKind, warning)
+                                : xflow::readSceneFlow(name, warning);
+    }
+    return {field, nb::bytes(warning.data(), warning.size())};
+}
+
+std::pair<cv::Mat, std::string> decodeField(const std::string& extension, const Image& data, int channels,
+                                            int pngKind)
+{
+    std::pair<cv::Mat, std::string> result;
+    result.first = xflow::decodeFlow(extension, toMat(data), channels, pngKind, result.second);
+    return result;
 }
 
 //! toMat() widens half floats, which only .npy can hold. `name` ends with the format.
@@ -117,6 +133,13 @@ auto evaluateFlow(const Image& estimate, const Image& truth, const std::optional
     return std::tuple(error.epe, error.aae, error.flAll, error.validPixels, error.missingPixels);
 }
 
+cv::Mat nearestTruth(const Image& estimate, const Image& truth)
+{
+    cv::Mat chosen;
+    xflow::chooseNearestTruth(toMat(estimate), toMat(truth), chosen);
+    return chosen;
+}
+
 auto evaluateSceneFlow(const Image& estimate, const Image& truth, const std::optional<Image>& mask)
 {
     const xflow::SceneFlowError error = xflow::evaluateSceneFlow(toMat(estimate), toMat(truth), toMat(mask));
@@ -136,15 +159,12 @@ void bindFiles(nb::module_& module)
             return fitted;
         },
         "flow"_a, WithoutGil());
-    module.def("read_field", readField, "path"_a, "channels"_a);
+    module.def("read_field", readField, "path"_a, "channels"_a, "png_kind"_a);
     module.def("write_field", writeField, "path"_a, "field"_a);
     module.def("encode_field", encodeField, "extension"_a, "field"_a);
-    module.def(
-        "decode_field",
-        [](const std::string& extension, const Image& data, int channels) {
-            return xflow::decodeFlow(extension, toMat(data), channels);
-        },
-        "extension"_a, "data"_a, "channels"_a, WithoutGil());
+    module.def("decode_field", decodeField, "extension"_a, "data"_a, "channels"_a, "png_kind"_a,
+               WithoutGil());
+    module.def("have_flow_format", xflow::haveFlowFormat, "extension"_a, "channels"_a);
 }
 
 void bindTools(nb::module_& module)
@@ -167,6 +187,7 @@ void bindTools(nb::module_& module)
     module.def("downscale_flow", ofFlow<xflow::downscaleFlow, int>, "flow"_a, "factor"_a, WithoutGil());
     module.def("measure_motion", measureMotion, "flow"_a, WithoutGil());
     module.def("evaluate_flow", evaluateFlow, "estimate"_a, "truth"_a, "mask"_a.none(), WithoutGil());
+    module.def("nearest_truth", nearestTruth, "estimate"_a, "truth"_a, WithoutGil());
     module.def("evaluate_scene_flow", evaluateSceneFlow, "estimate"_a, "truth"_a, "mask"_a.none(),
                WithoutGil());
 }

@@ -1,10 +1,11 @@
 # SPDX-License-Identifier: Apache-2.0
 """3-D motion from RGB-D frames."""
 
-from typing import Any
+import warnings
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from . import _arrays, _core
 from ._algorithm import ImageAlgorithm, Setting
@@ -21,14 +22,28 @@ def _rgbd(image: ArrayLike, depth: ArrayLike, suffix: str) -> tuple[Array, Array
     return pixels, distances
 
 
+class RigidMotion(NamedTuple):
+    """How the camera moved. With no fit, both matrices are identities and the share is 0."""
+
+    pose: NDArray[np.float64]
+    """(4, 4), in metres: the second camera in the first one's frame. Multiply successive ones for a path."""
+    matrix: NDArray[np.float64]
+    """Its inverse, which takes a still point (X, Y, Z, 1) from the first camera's frame to the second's."""
+    inlier_share: float
+    """The share of the fitted points that follow it."""
+    moving: NDArray[np.bool_]
+    """(H, W): true at the first frame's points that move on their own."""
+
+
 class PDSceneFlow(ImageAlgorithm):
     """PD-Flow (Jaimez and others, 2015): dense 3-D motion from two RGB-D frames.
 
     Images are as for `flow`. A depth map is (H, W): uint16 in `depth_scale` units to a metre, or floats in
     metres. Zero and NaN mean missing. The presets are "default" and "classic", the published schedule.
+    The first frame draws a warning if its depth or the camera looks wrong.
     """
 
-    __slots__ = ()
+    __slots__ = ("_has_checked_input",)
     _native: _core.SceneFlow
 
     fx = Setting[float]("The horizontal focal length, in pixels.")
@@ -36,6 +51,7 @@ class PDSceneFlow(ImageAlgorithm):
     cx = Setting[float]("The principal point's column.")
     cy = Setting[float]("The principal point's row.")
     depth_scale = Setting[float]("Units of uint16 depth in a metre.")
+    max_depth = Setting[float]("Depth beyond this many metres counts as missing.")
     lambda_i = Setting[float]("The weight on smooth image motion.")
     lambda_d = Setting[float]("The weight on smooth change of depth.")
     mu = Setting[float]("The weight of the depth term against the brightness term.")
@@ -86,13 +102,36 @@ class PDSceneFlow(ImageAlgorithm):
         first, second = _rgbd(image0, depth0, "0"), _rgbd(image1, depth1, "1")
         _arrays.check_same_size(first[0], "image0", second[0], "image1")
         self._need_camera()
+        self._warn_of_problems(first[1])
         return self._run(self._native.calc, *first, *second, _arrays.is_rgb(order))
 
     def calc_next(self, image: ArrayLike, depth: ArrayLike, *,
                   order: Order = "bgr") -> tuple[Flow, Flow] | None:
         """`calc` from the frame that came before this one, or None for a video's first."""
         self._need_camera()
-        return self._run(self._native.calc_next, *_rgbd(image, depth, ""), _arrays.is_rgb(order))
+        frame = _rgbd(image, depth, "")
+        self._warn_of_problems(frame[1])
+        return self._run(self._native.calc_next, *frame, _arrays.is_rgb(order))
+
+    def rigid_motion(self, image0: ArrayLike, depth0: ArrayLike, image1: ArrayLike, depth1: ArrayLike,
+                     motion: ArrayLike, mask: ArrayLike | None = None, *,
+                     order: Order = "bgr") -> RigidMotion:
+        """Fits the motion that most of the scene follows, where `mask` is true. That is usually the camera's.
+
+        `motion` is the result of `calc` for these frames.
+        """
+        self._need_camera()
+        vectors = _arrays.field(motion, "motion", (3,))
+        pose, matrix, share, moving = self._call(
+            self._native.rigid_motion, *_rgbd(image0, depth0, "0"), *_rgbd(image1, depth1, "1"), vectors,
+            _arrays.mask(mask, vectors.shape[:2]), _arrays.is_rgb(order))
+        return RigidMotion(pose, matrix, share, moving != 0)
+
+    def _warn_of_problems(self, depth: Array) -> None:
+        if not hasattr(self, "_has_checked_input"):
+            for problem in self._call(self._native.input_problems, depth):
+                warnings.warn(problem, RuntimeWarning, stacklevel=3)
+            self._has_checked_input = True
 
     def _need_camera(self) -> None:
         if self.camera_matrix is None:

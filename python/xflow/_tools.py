@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _arrays, _core
-from ._arrays import Array, Order
+from ._arrays import Array, Flow, Order
 
 _WARPED_TYPES = _arrays.FRAME_TYPES + _arrays.dtypes("int8", "int32")
 # With OpenCV's numbers.
@@ -140,6 +140,11 @@ def evaluate_flow(estimate: ArrayLike, truth: ArrayLike, mask: ArrayLike | None 
     """Scores a flow where both it and the truth are known, and `mask` is true."""
     ours, true = _arrays.two_fields(estimate, "estimate", truth, "truth")
     return FlowError(*_core.evaluate_flow(ours, true, _arrays.mask(mask, true.shape[:2])))
+
+
+def nearest_truth(estimate: ArrayLike, truth: ArrayLike) -> Flow:
+    """Of a truth with twice the sides, as in the Spring data set, the vector nearest to each estimate."""
+    return _core.nearest_truth(_arrays.field(estimate, "estimate"), _arrays.field(truth, "truth"))
 
 
 def evaluate_scene_flow(estimate: ArrayLike, truth: ArrayLike,

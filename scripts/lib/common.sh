@@ -63,13 +63,16 @@ need_compiler() { need g++:g++ cmake:cmake ninja-build:ninja opencl-c-headers; }
 
 need_opencl_runtime() { need ocl-icd-libopencl1 pocl-opencl-icd; }
 
-need_opencv() { [[ -n ${OpenCV_DIR:-} ]] || need libopencv-dev libeigen3-dev; }
+need_opencv() {
+    [[ -n ${OpenCV_DIR:-} ]] || need libopencv-dev libeigen3-dev
+    need pkg-config:pkg-config libhdf5-dev libopenexr-dev libzip-dev
+}
 
 need_decoders() { need pkg-config:pkg-config libavformat-dev libavcodec-dev libswscale-dev libtiff-dev; }
 
 need_test_tools() {
     need_decoders
-    need libhdf5-dev ffmpeg:ffmpeg hdf5-tools:h5dump parallel:parallel libtiff-tools:tiffcp
+    need ffmpeg:ffmpeg hdf5-tools:h5dump parallel:parallel libtiff-tools:tiffcp
 }
 
 # The tests on public data sets skip without XFLOW_DATA.

@@ -64,6 +64,27 @@ Size checkedSize(int64 width, int64 height)
     return {static_cast<int>(width), static_cast<int>(height)};
 }
 
+Size checkedSize(int64 width, int64 height, size_t fileBytes, size_t leastBytesPerPixel)
+{
+    const Size size = checkedSize(width, height);
+    if (static_cast<uint64>(size.area()) * leastBytesPerPixel > BEST_DEFLATE_RATIO * fileBytes)
+        CV_Error_(Error::StsParseError,
+                  ("the file is too short to hold %dx%d pixels", size.width, size.height));
+    return size;
+}
+
+std::string quotedList(const std::vector<std::string>& names)
+{
+    constexpr size_t longest = 200;
+    std::string list;
+    for (const std::string& name : names)
+        list.append(list.empty() ? "'" : ", '").append(name).append("'");
+    // The names come from a file, and a message must be one line of valid text.
+    std::replace_if(
+        list.begin(), list.end(), [](uchar letter) { return letter < ' ' || letter > '~'; }, '?');
+    return list.size() > longest ? list.substr(0, longest) + "..." : list;
+}
+
 Mat loadMatrix(ByteView bytes, Size size, int type, ByteOrder order)
 {
     const uint64 needed = static_cast<uint64>(size.width) * size.height * CV_ELEM_SIZE(type);

@@ -44,6 +44,15 @@ void skip(ByteView& bytes, std::string_view characters);
 //! Refuses a size that is empty, or whose three-channel values would be too many to count in an int.
 Size checkedSize(int64 width, int64 height);
 
+//! Deflate cannot shrink data by more than this.
+constexpr uint64 BEST_DEFLATE_RATIO = 1032;
+
+//! checkedSize() for compressed data. It also refuses more pixels than `fileBytes` can have been made from.
+Size checkedSize(int64 width, int64 height, size_t fileBytes, size_t leastBytesPerPixel);
+
+//! "'a', 'b', 'c'", cut short if it grows long.
+std::string quotedList(const std::vector<std::string>& names);
+
 //! Copies `bytes`, which must be exactly that long, into a new matrix. The length is checked first.
 Mat loadMatrix(ByteView bytes, Size size, int type, ByteOrder order);
 //! Appends a continuous matrix, little-endian.

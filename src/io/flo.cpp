@@ -11,7 +11,7 @@ constexpr double UNKNOWN = 1e10;
 
 } // namespace
 
-Mat decodeFlo(ByteView bytes, int /*channels*/)
+Mat decodeFlo(ByteView bytes, Reading& /*reading*/)
 {
     if (take(bytes, SIGNATURE.size()) != SIGNATURE)
         CV_Error(Error::StsParseError, "not a .flo file: it does not start with PIEH");

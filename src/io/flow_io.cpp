@@ -4,6 +4,7 @@
 #include "backend/transfer.hpp"
 #include "io/file.hpp"
 #include "io/formats.hpp"
+#include "opencv2/core/utils/logger.hpp"
 #include "opencv2/xflow/pending_file.hpp"
 #include "opencv2/xflow/flow_io.hpp"
 #include "tools/flow_field.hpp"
@@ -18,31 +19,70 @@ struct Format
 {
     const char* extension;
     bool holdsAnyChannels, holdsHalves;
-    Mat (*decode)(io::ByteView bytes, int channels);
-    io::Bytes (*encode)(const Mat& flow);
+    Mat (*decode)(io::ByteView bytes, io::Reading& reading);
+    io::Bytes (*encode)(const Mat& flow); //!< Null for a format that is only read.
+    const char* missingLibrary = nullptr; //!< Named if this build lacks it.
 };
 
 constexpr Format FORMATS[] = {
     {".flo", false, false, io::decodeFlo, io::encodeFlo},
-    {".png", false, false, io::decodeKitti, io::encodeKitti},
+    {".png", false, false, io::decodePng, io::encodeKitti},
     {".pfm", true, false, io::decodePfm, io::encodePfm},
     {".npy", true, true, io::decodeNpy, io::encodeNpy},
+#ifdef XFLOW_HAVE_HDF5
+    {".flo5", false, false, io::decodeFlo5, io::encodeFlo5},
+#else
+    {".flo5", false, false, nullptr, nullptr, "HDF5"},
+#endif
+#ifdef XFLOW_HAVE_OPENEXR
+    {".exr", true, false, io::decodeExr, io::encodeExr},
+#else
+    {".exr", true, false, nullptr, nullptr, "OpenEXR"},
+#endif
+#ifdef XFLOW_HAVE_ZIP
+    {".npz", true, false, io::decodeNpz, nullptr},
+#else
+    {".npz", true, false, nullptr, nullptr, "libzip"},
+#endif
 };
 
 //! `name` is a path or an extension.
-const Format& formatOf(const String& name, int channels)
+String extensionOf(const String& name)
 {
     const String leaf = name.substr(name.rfind('/') + 1);
     const size_t dot = leaf.rfind('.');
-    const String extension = toLowerCase(dot == String::npos ? leaf : leaf.substr(dot));
+    return toLowerCase(dot == String::npos ? leaf : leaf.substr(dot));
+}
+
+const Format* findFormat(const String& extension, int channels)
+{
     for (const Format& candidate : FORMATS)
         if (extension == candidate.extension && (channels == 2 || candidate.holdsAnyChannels))
-            return candidate;
-    CV_Error(Error::StsBadArg,
-             format("the extension is '%s', but that of a %s", extension.c_str(),
-                    channels == 2   ? "flow file must be .flo, .png, .pfm or .npy"
-                    : channels == 3 ? "scene flow file must be .pfm or .npy"
-                                    : "file with a number for each pixel must be .pfm or .npy"));
+            return &candidate;
+    return nullptr;
+}
+
+const Format& formatOf(const String& name, int channels)
+{
+    const String extension = extensionOf(name);
+    const Format* found = findFormat(extension, channels);
+    if (!found)
+        CV_Error_(Error::StsBadArg,
+                  ("the extension is '%s', but that of a %s.exr or, to be read, .npz", extension.c_str(),
+                   channels == 2   ? "flow file must be .flo, .png, .pfm or .npy, or else .flo5, "
+                   : channels == 3 ? "scene flow file must be .pfm or .npy, or else "
+                                   : "file with a number for each pixel must be .pfm or .npy, or else "));
+    if (found->missingLibrary)
+        CV_Error_(Error::StsBadArg, ("%s files need the library %s, and this xflow was built without it",
+                                     found->extension, found->missingLibrary));
+    return *found;
+}
+
+io::Bytes encodeAs(const Format& fileFormat, const Mat& field)
+{
+    if (!fileFormat.encode)
+        CV_Error_(Error::StsBadArg, ("%s files are only read; write .npy", fileFormat.extension));
+    return fileFormat.encode(field);
 }
 
 //! One unknown component makes all of them NaN.
@@ -57,13 +97,59 @@ void markUnknownVectors(Mat& field)
     });
 }
 
-Mat decode(const Format& fileFormat, io::ByteView bytes, int channels)
+//! One channel, of floats or CV_16U, from what a decoder gave.
+Mat toDepthMap(const Mat& field)
 {
+    std::vector<Mat> channels;
+    split(field, channels);
+    Mat depth = channels[0];
+    for (const Mat& other : channels)
+        if (!std::equal(depth.datastart, depth.dataend, other.datastart))
+            CV_Error(Error::StsParseError,
+                     "its three channels differ, but depth is one channel, or three equal ones");
+    if (depth.depth() == CV_32F)
+        return depth;
+    if (countNonZero(depth > USHRT_MAX) > 0)
+        CV_Error(Error::StsParseError,
+                 "it has whole numbers above 65535; save such depth as floats in metres");
+    depth.convertTo(depth, CV_16U);
+    return depth;
+}
+
+Mat withoutThirdChannel(const Mat3f& field, io::Reading& reading)
+{
+    if (io::holdsMotion(field, 2))
+        reading.warning =
+            "seems to hold 3-D motion, but its first two channels are taken as a flow in pixels";
+    const int firstTwo[] = {0, 0, 1, 1};
+    Mat flow(field.size(), CV_32FC2);
+    mixChannels(&field, 1, &flow, 1, firstTwo, 2);
+    return flow;
+}
+
+Mat decode(const Format& fileFormat, io::ByteView bytes, io::Reading& reading)
+{
+    if (reading.pngKind < FLOW_PNG_UNSTATED || reading.pngKind > FLOW_PNG_DSEC)
+        CV_Error_(Error::StsOutOfRange, ("pngKind is %d, but must be a FlowPngKind", reading.pngKind));
     if (bytes.empty())
         CV_Error(Error::StsParseError, "the file is empty");
-    Mat field = fileFormat.decode(bytes, channels);
+    Mat field = fileFormat.decode(bytes, reading);
+    if (reading.channels == 1)
+        return toDepthMap(field);
+    if (field.channels() > reading.channels)
+        field = withoutThirdChannel(field, reading);
     markUnknownVectors(field);
     return field;
+}
+
+//! Gives the decoder's warning to the caller who asked for it, or else to OpenCV's log.
+void passOnWarning(const String& subject, const io::Reading& reading, String* warning)
+{
+    const String sentence = reading.warning.empty() ? "" : subject + " " + reading.warning;
+    if (warning)
+        *warning = sentence;
+    else if (!sentence.empty())
+        CV_LOG_WARNING(nullptr, "xflow: " << sentence);
 }
 
 io::Bytes encode(const String& name, InputArray flow)
@@ -87,7 +173,13 @@ io::Bytes encode(const String& name, InputArray flow)
     }
     if (isHalf)
         field.convertTo(field, CV_16F);
-    return formatOf(name, channels).encode(field);
+    return encodeAs(formatOf(name, channels), field);
+}
+
+io::Bytes encodeScalars(const String& name, InputArray values)
+{
+    const Format& fileFormat = formatOf(name, 1);
+    return encodeAs(fileFormat, flowField(values, "values", 1).clone());
 }
 
 //! Runs `action`, and puts the file's name into any error.
@@ -109,33 +201,97 @@ auto namingFile(const char* verb, const String& path, const Action& action)
     }
 }
 
-Mat readField(const String& path, int channels)
+Mat readField(const String& path, io::Reading reading, String* warning)
 {
-    return namingFile("read", path, [&] {
-        const Format& fileFormat = formatOf(path, channels);
+    Mat field = namingFile("read", path, [&] {
+        const Format& fileFormat = formatOf(path, reading.channels);
         const io::Bytes bytes = io::readFile(path);
-        return decode(fileFormat, io::viewOf(bytes.data(), bytes.size()), channels);
+        return decode(fileFormat, io::viewOf(bytes.data(), bytes.size()), reading);
     });
+    passOnWarning("'" + path + "'", reading, warning);
+    return field;
+}
+
+void writeField(const String& path, InputArray field, io::Bytes (*encoder)(const String&, InputArray))
+{
+    const io::Bytes bytes = namingFile("write", path, [&] { return encoder(path, field); });
+    PendingFile file(path);
+    file.write(bytes.data(), bytes.size());
+    file.commit();
+}
+
+Mat decodeField(const String& extension, InputArray bytes, io::Reading reading, String* warning)
+{
+    if (reading.channels < 1 || reading.channels > 3)
+        CV_Error_(Error::StsOutOfRange,
+                  ("channels is %d, but must be 2 or 3, or 1 for depth", reading.channels));
+    const Mat buffer = fetchPixels(bytes);
+    if (!buffer.empty() && (buffer.elemSize() != 1 || !buffer.isContinuous()))
+        CV_Error(Error::StsBadArg, "bytes must be a continuous array of 8-bit values");
+    Mat field =
+        decode(formatOf(extension, reading.channels), io::viewOf(buffer.data, buffer.total()), reading);
+    passOnWarning("the file", reading, warning);
+    return field;
 }
 
 } // namespace
 
+bool io::holdsMotion(const Mat3f& field, int channel)
+{
+    return std::any_of(field.begin(), field.end(), [&](const Vec3f& vector) {
+        return std::abs(vector[channel]) > 0 && vector[channel] != 1;
+    });
+}
+
+bool haveFlowFormat(const String& extension, int channels)
+{
+    const Format* found = findFormat(extensionOf(extension), channels);
+    return found && !found->missingLibrary;
+}
+
 Mat readFlow(const String& path)
 {
-    return readField(path, 2);
+    return readFlow(path, FLOW_PNG_UNSTATED);
+}
+
+Mat readFlow(const String& path, int pngKind)
+{
+    return readField(path, {2, pngKind}, nullptr);
+}
+
+Mat readFlow(const String& path, int pngKind, String& warning)
+{
+    return readField(path, {2, pngKind}, &warning);
 }
 
 Mat readSceneFlow(const String& path)
 {
-    return readField(path, 3);
+    return readField(path, {3}, nullptr);
+}
+
+Mat readSceneFlow(const String& path, String& warning)
+{
+    return readField(path, {3}, &warning);
+}
+
+Mat readDepthMap(const String& path)
+{
+    return readField(path, {1}, nullptr);
+}
+
+Mat readDepthMap(const String& path, String& warning)
+{
+    return readField(path, {1}, &warning);
 }
 
 void writeFlow(const String& path, InputArray flow)
 {
-    const io::Bytes bytes = namingFile("write", path, [&] { return encode(path, flow); });
-    PendingFile file(path);
-    file.write(bytes.data(), bytes.size());
-    file.commit();
+    writeField(path, flow, encode);
+}
+
+void writeScalarField(const String& path, InputArray values)
+{
+    writeField(path, values, encodeScalars);
 }
 
 int fitFlowToKitti(InputOutputArray flow)
@@ -159,12 +315,12 @@ int fitFlowToKitti(InputOutputArray flow)
 
 Mat decodeFlow(const String& extension, InputArray bytes, int channels)
 {
-    if (channels != 2 && channels != 3)
-        CV_Error_(Error::StsOutOfRange, ("channels is %d, but must be 2 or 3", channels));
-    const Mat buffer = fetchPixels(bytes);
-    if (!buffer.empty() && (buffer.elemSize() != 1 || !buffer.isContinuous()))
-        CV_Error(Error::StsBadArg, "bytes must be a continuous array of 8-bit values");
-    return decode(formatOf(extension, channels), io::viewOf(buffer.data, buffer.total()), channels);
+    return decodeField(extension, bytes, {channels}, nullptr);
+}
+
+Mat decodeFlow(const String& extension, InputArray bytes, int channels, int pngKind, String& warning)
+{
+    return decodeField(extension, bytes, {channels, pngKind}, &warning);
 }
 
 void encodeFlow(const String& extension, InputArray flow, std::vector<uchar>& bytes)
@@ -174,8 +330,7 @@ void encodeFlow(const String& extension, InputArray flow, std::vector<uchar>& by
 
 void encodeScalarField(const String& extension, InputArray values, std::vector<uchar>& bytes)
 {
-    const Format& fileFormat = formatOf(extension, 1);
-    bytes = fileFormat.encode(flowField(values, "values", 1).clone());
+    bytes = encodeScalars(extension, values);
 }
 
 } // namespace cv::xflow

@@ -29,20 +29,23 @@ ByteView valueOf(ByteView dictionary, const char* key)
     return dictionary;
 }
 
-void parseElementType(ByteView text, Header& header)
+void parseElementType(ByteView text, bool takesIntegers, Header& header)
 {
     skip(text, "'\"");
     const ByteView name = text.substr(0, text.find_first_of("'\""));
+    const std::pair<const char*, int> types[] = {{"f2", CV_16F}, {"f4", CV_32F}, {"f8", CV_64F},
+                                                 {"u2", CV_16U}, {"i2", CV_16S}, {"i4", CV_32S}};
     for (const char order : {'<', '>'})
-        for (const int depth : {CV_16F, CV_32F, CV_64F})
-            if (name == format("%cf%d", order, static_cast<int>(CV_ELEM_SIZE1(depth))))
+        for (const auto& [code, depth] : types)
+            if (name == format("%c%s", order, code) && (takesIntegers || code[0] == 'f'))
             {
                 header.depth = depth;
                 header.order = order == '<' ? ByteOrder::Little : ByteOrder::Big;
                 return;
             }
-    CV_Error_(Error::StsParseError, ("the array's type is '%s', but must be float16, float32 or float64",
-                                     std::string(name.substr(0, 8)).c_str()));
+    CV_Error_(Error::StsParseError, ("the array's type is %s, but must be %sfloat16, float32 or float64",
+                                     quotedList({std::string(name.substr(0, 8))}).c_str(),
+                                     takesIntegers ? "uint16, int16, int32, " : ""));
 }
 
 bool parseBool(ByteView text)
@@ -68,7 +71,7 @@ std::vector<int64> parseShape(ByteView text)
     return shape;
 }
 
-Header takeHeader(ByteView& bytes)
+Header takeHeader(ByteView& bytes, bool takesIntegers)
 {
     if (take(bytes, SIGNATURE.size()) != SIGNATURE)
         CV_Error(Error::StsParseError, "not a NumPy .npy file");
@@ -79,7 +82,7 @@ Header takeHeader(ByteView& bytes)
     const ByteView dictionary = take(bytes, length);
 
     Header header;
-    parseElementType(valueOf(dictionary, "descr"), header);
+    parseElementType(valueOf(dictionary, "descr"), takesIntegers, header);
     header.fortranOrder = parseBool(valueOf(dictionary, "fortran_order"));
     header.shape = parseShape(valueOf(dictionary, "shape"));
     return header;
@@ -95,6 +98,9 @@ std::string joined(const std::vector<int64>& shape)
 
 [[noreturn]] void refuseShape(const std::vector<int64>& shape, int channels)
 {
+    if (channels == 1)
+        CV_Error_(Error::StsParseError,
+                  ("the array's shape is (%s), but a depth map is (H, W)", joined(shape).c_str()));
     CV_Error_(Error::StsParseError,
               ("the array's shape is (%s), but %s flow is (H, W, %d) or (%d, H, W)", joined(shape).c_str(),
                channels == 2 ? "optical" : "scene", channels, channels));
@@ -114,12 +120,16 @@ Mat interleave(const Mat& planes, int channels)
 
 } // namespace
 
-Mat decodeNpy(ByteView bytes, int channels)
+Mat decodeNpy(ByteView bytes, Reading& reading)
 {
-    const Header header = takeHeader(bytes);
+    const bool isDepth = reading.channels == 1;
+    const Header header = takeHeader(bytes, isDepth);
     std::vector<int64> shape = header.shape;
     if (shape.size() == 4 && shape[0] == 1) // A network's batch of one.
         shape.erase(shape.begin());
+    if (isDepth && shape.size() == 2)
+        shape.push_back(1);
+    const int channels = isDepth && shape.size() == 3 && shape[2] == 3 ? 3 : reading.channels;
     if (shape.size() != 3 || (shape[0] != channels && shape[2] != channels))
         refuseShape(header.shape, channels);
 
@@ -133,7 +143,8 @@ Mat decodeNpy(ByteView bytes, int channels)
     Mat field = planar
                     ? loadMatrix(bytes, Size(size.width, size.height * channels), header.depth, header.order)
                     : loadMatrix(bytes, size, CV_MAKETYPE(header.depth, channels), header.order);
-    field.convertTo(field, CV_32F);
+    if (header.depth == CV_16F || header.depth == CV_64F)
+        field.convertTo(field, CV_32F);
     if (planar)
         field = interleave(field, channels);
     return header.fortranOrder ? Mat(field.t()) : field;

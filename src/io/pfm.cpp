@@ -48,25 +48,25 @@ ByteView trimToLength(ByteView bytes, uint64 length)
     return bytes;
 }
 
-//! Turns the rows over, and drops channels or adds zero ones.
+//! Turns the rows over, and adds zero channels up to this number.
 Mat flipWithChannels(const Mat& source, int channels)
 {
     const int sameOrder[] = {0, 0, 1, 1, 2, 2};
     Mat result(source.size(), CV_32FC(channels), Scalar());
-    mixChannels(&source, 1, &result, 1, sameOrder, std::min(source.channels(), channels));
+    mixChannels(&source, 1, &result, 1, sameOrder, source.channels());
     flip(result, result, 0);
     return result;
 }
 
 } // namespace
 
-Mat decodePfm(ByteView bytes, int channels)
+Mat decodePfm(ByteView bytes, Reading& reading)
 {
     const ByteView signature = take(bytes, 2);
     if (signature != "PF" && signature != "Pf")
         CV_Error(Error::StsParseError, "not a PFM file: it does not start with PF or Pf");
     const int stored = signature == "PF" ? 3 : 1;
-    if (stored == 1 && channels == 3)
+    if (stored == 1 && reading.channels == 3)
         CV_Error(Error::StsParseError, "the file has 1 channel, but scene flow has 3");
 
     const int64 width = takeDecimal(bytes, "width");
@@ -74,7 +74,8 @@ Mat decodePfm(ByteView bytes, int channels)
     const Size size = checkedSize(width, height);
     const ByteOrder order = takeScale(bytes);
     const ByteView data = trimToLength(bytes, static_cast<uint64>(size.area()) * stored * sizeof(float));
-    return flipWithChannels(loadMatrix(data, size, CV_32FC(stored), order), channels);
+    return flipWithChannels(loadMatrix(data, size, CV_32FC(stored), order),
+                            std::max(stored, reading.channels));
 }
 
 Bytes encodePfm(const Mat& flow)

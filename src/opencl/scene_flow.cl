@@ -2,12 +2,12 @@
 // The stages of scene_flow/stages.hpp, but for the iterations. A camera is (fx, fy, cx, cy).
 
 #define LOAD_DEPTH(name, type)                                                                               \
-    __kernel void name(IMAGE(const type, given), float metresPerUnit, IMAGE(float, depth),                   \
+    __kernel void name(IMAGE(const type, given), float metresPerUnit, float maxDepth, IMAGE(float, depth),   \
                        IMAGE(int, anyValid))                                                                 \
     {                                                                                                        \
         EACH_PIXEL_OF(depth);                                                                                \
         const float z = AT(given, x, y) * metresPerUnit;                                                     \
-        const bool isValid = z >= MIN_DEPTH && z <= MAX_DEPTH;                                               \
+        const bool isValid = z >= MIN_DEPTH && z <= maxDepth;                                                \
         AT(depth, x, y) = isValid ? z : 0;                                                                   \
         if (isValid)                                                                                         \
             AT(anyValid, 0, 0) = 1;                                                                          \

@@ -1,8 +1,15 @@
 // SPDX-License-Identifier: Apache-2.0
+// Jaimez, Souiai, Gonzalez-Jimenez and Cremers, "A Primal-Dual Framework for Real-Time Dense RGB-D Scene
+// Flow", 2015.
+//
+// Each pixel has three unknowns: its image motion and its change of depth. They minimise the absolute errors
+// in brightness and in depth, plus a total variation that is measured along the surface, so that smoothing
+// stops at depth edges. schedule.hpp runs the primal-dual solver from coarse to fine.
 #include "precomp.hpp"
 
 #include "backend/transfer.hpp"
 #include "opencv2/core/utils/logger.hpp"
+#include "scene_flow/depth_view.hpp"
 #include "scene_flow/schedule.hpp"
 
 namespace cv::xflow {
@@ -30,6 +37,7 @@ Settings Params::settings()
                               {"cx", &cx, -1e7, 1e7},
                               {"cy", &cy, -1e7, 1e7},
                               {"depthScale", &depthScale, 1, 1e9},
+                              {"maxDepth", &maxDepth, 1e-3, MAX_DEPTH, MAX_DEPTH},
                               {"lambdaI", &lambdaI, 1e-6, 1e4},
                               {"lambdaD", &lambdaD, 1e-6, 1e4},
                               {"mu", &mu, 0, 1e6},
@@ -58,17 +66,6 @@ int Params::iterationsAt(int levelsAboveFinest) const
 namespace {
 
 constexpr double MIN_FOCAL_LENGTH = 1e-3;
-
-void checkFrame(InputArray image, const char* imageName, InputArray depth, const char* depthName)
-{
-    checkImage(image, imageName);
-    if (!depth.empty() && depth.type() != CV_16UC1 && depth.type() != CV_32FC1 && depth.type() != CV_64FC1)
-        CV_Error(Error::StsUnsupportedFormat,
-                 format("%s is %s; depth must have one channel, of CV_16U units or CV_32F or CV_64F metres",
-                        depthName, typeToString(depth.type()).c_str()));
-    checkImage(depth, depthName);
-    checkSameSize(image, imageName, depth, depthName);
-}
 
 class Impl final : public Driver<PDSceneFlow, Params, Engine>
 {
@@ -212,6 +209,7 @@ Ptr<PDSceneFlow> PDSceneFlow::create(InputArray cameraMatrix, int preset)
     return method;
 }
 
+XFLOW_SETTING_BY_NAME(PDSceneFlow, double, MaxDepth, "maxDepth")
 XFLOW_SETTING_BY_NAME(PDSceneFlow, bool, UseAcceleration, "useAcceleration")
 
 } // namespace cv::xflow

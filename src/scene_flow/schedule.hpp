@@ -18,6 +18,7 @@ struct Params : ImageParams
     double depthScale = 1000;
     double lambdaI = 0.04, lambdaD = 0.35, mu = 75;
     int finestScale = 1, scales = 16, warps = 1, iterations = 100;
+    double maxDepth = MAX_DEPTH;
     bool useAcceleration = false;
 
     explicit Params(int preset);
@@ -55,7 +56,8 @@ public:
         std::vector<Level<Field>>& levels = pyramid.levels;
         levels.resize(params.levelsFor(frame.image.size()).end);
         const float unitsPerMetre = frame.depth.depth() == CV_16U ? static_cast<float>(params.depthScale) : 1;
-        pyramid.hasDepth = stages.loadDepth(frame.depth, unitsPerMetre, levels[0].depth);
+        pyramid.hasDepth = stages.loadDepth(frame.depth, unitsPerMetre, static_cast<float>(params.maxDepth),
+                                            levels[0].depth);
         stages.loadGrey(frame.image, levels[0].image);
         for (size_t level = 1; level < levels.size(); level++)
             stages.halve(levels[level - 1], levels[level]);

@@ -19,7 +19,7 @@ public:
     using Field = Planes;
 
     //! Returns whether any depth is valid.
-    bool loadDepth(const Mat& given, float unitsPerMetre, Field& depth) const;
+    bool loadDepth(const Mat& given, float unitsPerMetre, float maxDepth, Field& depth) const;
     void halve(const Level<Field>& finer, Level<Field>& level) const;
     //! The links rx and ry to the next pixel and the one below.
     void connect(const Field& depth, const Camera& camera, Field& links) const;
@@ -50,7 +50,7 @@ public:
     using Image = ImageStack;
     using Field = ImageStack;
 
-    bool loadDepth(const ImageStack& given, float unitsPerMetre, Field& depth);
+    bool loadDepth(const ImageStack& given, float unitsPerMetre, float maxDepth, Field& depth);
     void halve(const Level<Field>& finer, Level<Field>& level) const;
     void connect(const Field& depth, const Camera& camera, Field& links) const;
     void makeTexels(const Level<Field>& level, const Field& links, Texels<Field>& texels) const;

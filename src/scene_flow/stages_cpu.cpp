@@ -19,7 +19,7 @@
 
 namespace cv::xflow::scene {
 
-bool CpuStages::loadDepth(const Mat& given, float unitsPerMetre, Field& depth) const
+bool CpuStages::loadDepth(const Mat& given, float unitsPerMetre, float maxDepth, Field& depth) const
 {
     allocate(depth, given.size(), 1);
     std::atomic<bool> anyValid = false;
@@ -31,7 +31,7 @@ bool CpuStages::loadDepth(const Mat& given, float unitsPerMetre, Field& depth) c
             float* z = depth.plane()[y];
             for (int x = 0, cols = given.cols; x < cols; x++)
             {
-                const int isValid = static_cast<int>(z[x] >= MIN_DEPTH) & static_cast<int>(z[x] <= MAX_DEPTH);
+                const int isValid = static_cast<int>(z[x] >= MIN_DEPTH) & static_cast<int>(z[x] <= maxDepth);
                 z[x] = isValid != 0 ? z[x] : 0;
                 valid |= isValid;
             }

@@ -11,7 +11,6 @@ const KernelFile& program()
     static const KernelFile file = {"scene_flow", BuildOptions()
                                                       .define("TINY", TINY)
                                                       .define("MIN_DEPTH", MIN_DEPTH)
-                                                      .define("MAX_DEPTH", MAX_DEPTH)
                                                       .define("DEPTH_REACH", DEPTH_REACH)
                                                       .define("STEEPNESS", STEEPNESS)
                                                       .define("MEDIAN_DEPTH", MEDIAN_DEPTH)
@@ -22,12 +21,12 @@ const KernelFile& program()
 
 } // namespace
 
-bool OpenCLStages::loadDepth(const ImageStack& given, float unitsPerMetre, Field& depth)
+bool OpenCLStages::loadDepth(const ImageStack& given, float unitsPerMetre, float maxDepth, Field& depth)
 {
     allocate(depth, given.size(), 1);
     zero(anyValid, Size(1, 1), 1);
     device.launch(program(), given.depth() == CV_16U ? "loadWholeDepth" : "loadFloatDepth",
-                  Grid::pixels(given.size()), reads(given), 1 / unitsPerMetre, writes(depth),
+                  Grid::pixels(given.size()), reads(given), 1 / unitsPerMetre, maxDepth, writes(depth),
                   writes(anyValid));
     int flag = 0;
     device.download(anyValid, Mat(1, 1, CV_32FC1, &flag));

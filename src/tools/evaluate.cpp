@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "precomp.hpp"
 
-#include "frames/grey.hpp"
 #include "backend/transfer.hpp"
+#include "frames/image_params.hpp"
 #include "opencv2/xflow/flow_tools.hpp"
 #include "tools/flow_field.hpp"
 
@@ -26,19 +26,6 @@ struct Tally
     int validPixels = 0, missingPixels = 0;
 };
 
-Mat checkedMask(InputArray mask, const Mat& truth)
-{
-    Mat scored = fetchPixels(mask);
-    if (scored.empty())
-        return scored;
-    if (scored.type() != CV_8UC1)
-        CV_Error_(Error::StsUnsupportedFormat,
-                  ("mask is %s, but must be CV_8UC1", typeToString(scored.type()).c_str()));
-    checkTwoDimensions(scored, "mask");
-    checkSameSize(scored, "mask", truth, "truth");
-    return scored;
-}
-
 //! The means of `measure(estimate, truth)` over the pixels where both are known.
 template <typename Vector, typename Measure>
 Tally average(InputArray estimate, InputArray truth, InputArray mask, const Measure& measure)
@@ -49,7 +36,8 @@ Tally average(InputArray estimate, InputArray truth, InputArray mask, const Meas
     if (expected.total() > INT_MAX)
         CV_Error_(Error::StsBadSize,
                   ("truth has %zu pixels, but may have at most %d", expected.total(), INT_MAX));
-    const Mat scored = checkedMask(mask, expected);
+    checkMask(mask, "mask", expected, "truth");
+    const Mat scored = fetchPixels(mask);
 
     // Rows are added up in order, so that the thread count cannot change the rounding.
     std::vector<Tally> rows(expected.rows);
@@ -99,6 +87,28 @@ FlowError evaluateFlow(InputArray estimate, InputArray truth, InputArray mask)
     error.validPixels = tally.validPixels;
     error.missingPixels = tally.missingPixels;
     return error;
+}
+
+void chooseNearestTruth(InputArray estimate, InputArray truth, OutputArray chosen)
+{
+    const Mat2f estimated = flowField(estimate, "estimate"), fine = flowField(truth, "truth");
+    if (fine.cols != 2 * int64{estimated.cols} || fine.rows != 2 * int64{estimated.rows})
+        CV_Error_(Error::StsUnmatchedSizes,
+                  ("truth is %dx%d, but must have twice the sides of estimate, %dx%d", fine.cols, fine.rows,
+                   estimated.cols, estimated.rows));
+    Mat2f nearest(estimated.size(), Vec2f::all(NAN));
+    forEachRowInParallel(nearest.size(), [&](int y) {
+        for (int x = 0; x < nearest.cols; x++)
+            for (int i = 0; i < 4; i++)
+            {
+                const Vec2f candidate = fine(2 * y + i / 2, 2 * x + i % 2), got = estimated(y, x);
+                Vec2f& best = nearest(y, x);
+                if (isKnown(candidate) &&
+                    (!isKnown(best) || lengthOf(candidate - got) < lengthOf(best - got)))
+                    best = candidate;
+            }
+    });
+    storePixels(nearest, chosen);
 }
 
 SceneFlowError evaluateSceneFlow(InputArray estimate, InputArray truth, InputArray mask)

@@ -64,4 +64,36 @@ test_convert_refuses_bad_calls() {
     refuses 1 'at most 512 px' convert in.flo out.png --color picture.png
 }
 
+test_png_kind_names_the_encoding() {
+    flo 4 3 4 2 >double.flo
+    flo 4 3 2 1 >true.flo
+    succeeds convert double.flo dsec.png
+    succeeds convert dsec.png read.flo --png-kind dsec
+    same true.flo read.flo
+    succeeds eval true.flo dsec.png --png-kind dsec
+    prints 'EPE     0.0000'
+    succeeds convert true.flo kitti.png
+    succeeds eval kitti.png dsec.png --png-kind kitti,dsec
+    prints 'EPE     0.0000'
+    never_says warning
+    succeeds eval kitti.png dsec.png --png-kind dsec
+    says 'both files are read as dsec'
+    refuses 1 "cannot be TartanAir's" convert kitti.png out.flo --png-kind tartanair
+    refuses 2 'use kitti, tartanair, vkitti or dsec' convert kitti.png out.flo --png-kind sintel
+    refuses 2 'writes only the kind kitti' convert true.flo out.png --png-kind dsec
+}
+
+test_spring_truth_has_twice_the_sides() {
+    flo 4 2 4 2 2 1 >fine.flo
+    flo 2 1 2 1 >estimate.flo
+    if ! "$XFLOW" convert fine.flo truth.flo5 2>log; then
+        grep -q 'built without' log || fail "$(<log)"
+        return
+    fi
+    succeeds eval estimate.flo truth.flo5
+    prints 'EPE     0.0000'
+    says 'the nearest one is scored'
+    refuses 1 'the sizes differ' eval estimate.flo fine.flo
+}
+
 run_tests

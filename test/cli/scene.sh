@@ -144,9 +144,9 @@ test_warns_of_implausible_depth() {
     make_wall
     local call=(scene wall.pgm near.pgm wall.pgm far.pgm "${CAMERA[@]}" -o out.npy)
     succeeds "${call[@]}" --depth-scale 1
-    says "the median depth of 'near.pgm' is 2048 m"
+    says "'near.pgm', the median depth is 2048 m"
     succeeds "${call[@]}" --depth-scale 65536
-    says "the median depth of 'near.pgm' is 0.03125 m"
+    says "'near.pgm', the median depth is 0.03125 m"
     pfm $WIDTH $HEIGHT 1 1024 >millimetres.pfm
     succeeds scene wall.pgm millimetres.pfm wall.pgm millimetres.pfm "${CAMERA[@]}" -o out.npy
     says 'float depth must be in metres'
@@ -156,6 +156,60 @@ test_warns_of_intrinsics_for_another_size() {
     make_wall
     succeeds scene wall.pgm near.pgm wall.pgm near.pgm --intrinsics 525,525,319.5,239.5 --depth-scale 1024 -o out.npy
     says 'the principal point is outside the frame'
+}
+
+test_warns_of_intrinsics_as_fractions() {
+    make_wall
+    succeeds scene wall.pgm near.pgm wall.pgm near.pgm --intrinsics 0.82,1.09,0.5,0.5 --depth-scale 1024 -o out.npy
+    says 'seem to be fractions of the frame'
+}
+
+test_takes_intrinsics_as_a_text_file_holds_them() {
+    make_wall
+    succeeds "${WALL[@]}" -o plain.npy
+    local text
+    for text in '64,32,32,16 ' $'64,32,32,16\r' $'\xef\xbb\xbf64 , 32,\t32, 16\r\n'; do
+        succeeds scene wall.pgm near.pgm wall.pgm far.pgm --intrinsics "$text" --depth-scale '1024 ' -o typed.npy
+        same plain.npy typed.npy
+    done
+}
+
+test_max_depth_hides_holes_that_are_marked_with_65535() {
+    make_wall
+    { head -c -128 near.pgm && repeat 128 '\xff'; } >marked.pgm
+    { head -c -128 near.pgm && repeat 128 '\0'; } >holed.pgm
+    local rest=(wall.pgm far.pgm "${CAMERA[@]}" --depth-scale 1024)
+    succeeds scene wall.pgm holed.pgm "${rest[@]}" -o holed.npy
+    succeeds scene wall.pgm marked.pgm "${rest[@]}" -o marked.npy
+    says "'marked.pgm', 64 pixels have the largest 16-bit depth"
+    succeeds scene wall.pgm marked.pgm "${rest[@]}" -o marked.npy --max-depth 10
+    has_no_warning
+    same holed.npy marked.npy
+    refuses 2 'maxDepth is 0' "${WALL[@]}" -o out.npy --max-depth 0
+}
+
+test_reads_depth_from_pfm_with_spaces_or_three_channels() {
+    make_wall
+    { printf 'Pf %d %d  -1.0 \n' $WIDTH $HEIGHT && repeat $((WIDTH * HEIGHT)) "${FLOAT[2]}"; } >spaced.pfm
+    pfm $WIDTH $HEIGHT 3 2.03125 >three.pfm
+    succeeds "${WALL[@]}" -o scaled.npy
+    succeeds scene wall.pgm spaced.pfm wall.pgm three.pfm "${CAMERA[@]}" -o float.npy --truth scaled.npy
+    mm_below 0.01
+}
+
+test_writes_the_pose_and_what_moves() {
+    make_wall
+    # The wall is 2 m away, so a pixel is 1/32 m wide on it. The picture moves left as the camera moves right.
+    picture 5001 >moved.pgm
+    succeeds scene wall.pgm near.pgm moved.pgm near.pgm "${CAMERA[@]}" --depth-scale 1024 --pose pose.txt --moving moving.pgm
+    says 'the camera moved by'
+    awk '{ for (i = 1; i <= 4; i++) off += ($i - (i == NR) - (NR == 1 && i == 4) / 32) ^ 2 }
+        END { exit !(NR == 4 && off < 0.002 ^ 2) }' pose.txt || fail "the pose is $(<pose.txt)"
+    (($(tail -c $((WIDTH * HEIGHT)) moving.pgm | tr -d '\0' | wc -c) < 100)) || fail 'the wall moves on its own'
+    pgm 65535 '\0\0' >none.pgm
+    exits 1 scene wall.pgm none.pgm wall.pgm none.pgm "${CAMERA[@]}" --depth-scale 1024 --pose none.txt
+    says 'too few points'
+    [[ ! -e none.txt ]] || fail 'a pose was written without a fit'
 }
 
 test_no_valid_depth_gives_nan_and_a_warning() {

@@ -24,6 +24,8 @@ void checkField(const cv::Mat& field, int channels)
     for (size_t i = 0; i < count; i++)
         CV_Assert(!std::isinf(values[i]) && std::isnan(values[i]) == std::isnan(values[i - i % channels]));
 
+    if (extension == ".npz")
+        return;
     std::vector<uchar> bytes;
     cv::xflow::encodeFlow(extension, field, bytes);
     const cv::Mat again = cv::xflow::decodeFlow(extension, bytes, channels);
@@ -66,7 +68,7 @@ extern "C" int LLVMFuzzerInitialize(int* /*argc*/, char*** argv)
 {
     cv::setNumThreads(0);
     extension = std::filesystem::path(**argv).extension().string();
-    checkField(cv::Mat::zeros(1, 1, CV_32FC2), 2); // Throws if that is no format.
+    CV_Assert(cv::xflow::haveFlowFormat(extension));
     return 0;
 }
 
@@ -80,13 +82,18 @@ extern "C" size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t max
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size)
 {
-    const bool holdsSceneFlow = extension == ".pfm" || extension == ".npy";
-    for (int channels = 2; channels <= (holdsSceneFlow ? 3 : 2); channels++)
+    for (int channels = 1; channels <= 3; channels++)
     {
+        if (!cv::xflow::haveFlowFormat(extension, channels))
+            continue;
+        // The length picks the kind, so that a finding can be repeated.
+        const int pngKind = static_cast<int>(size % (cv::xflow::FLOW_PNG_DSEC + 1));
+        std::string warning;
         cv::Mat field;
         try
         {
-            field = cv::xflow::decodeFlow(extension, cv::_InputArray(data, static_cast<int>(size)), channels);
+            field = cv::xflow::decodeFlow(extension, cv::_InputArray(data, static_cast<int>(size)), channels,
+                                          pngKind, warning);
         }
         catch (const cv::Exception& error)
         {
@@ -95,7 +102,11 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size)
                 throw;
             continue;
         }
-        checkField(field, channels);
+        if (channels == 1)
+            CV_Assert(!field.empty() && (field.type() == CV_32FC1 || field.type() == CV_16UC1));
+        // A PNG is written only as KITTI's, whose steps are coarser than some.
+        else if (extension != ".png" || pngKind <= cv::xflow::FLOW_PNG_TARTANAIR)
+            checkField(field, channels);
     }
     return 0;
 }

@@ -1,10 +1,12 @@
 # SPDX-License-Identifier: Apache-2.0
-"""Writes small valid flow files, in every variant that the readers take, to FOLDER/flo, png, pfm and npy."""
+"""Writes small valid flow files, in every variant that the readers take, to a folder for each format."""
 
+import io
 import itertools
 import math
 import struct
 import sys
+import zipfile
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
@@ -42,7 +44,7 @@ def pfm(width: int, height: int) -> Iterator[bytes]:
 
 
 def npy(width: int, height: int) -> Iterator[bytes]:
-    shapes = [(height, width, 2), (2, height, width), (1, height, width, 3), (3, height, width)]
+    shapes = [(height, width), (height, width, 2), (2, height, width), (1, height, width, 3), (3, height, width)]
     for shape, code, (order, version), fortran in itertools.product(
             shapes, "efd", [("<", 1), (">", 2)], [False, True]):
         text = repr({"descr": f"{order}f{struct.calcsize(code)}", "fortran_order": fortran, "shape": shape})
@@ -51,8 +53,35 @@ def npy(width: int, height: int) -> Iterator[bytes]:
         yield header + floats(order, code, math.prod(shape))
 
 
+def npz(width: int, height: int) -> Iterator[bytes]:
+    for array, method, names in itertools.product(
+            list(npy(width, height))[::13], [zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED],
+            [["arr_0"], ["depth", "flow"]]):
+        file = io.BytesIO()
+        with zipfile.ZipFile(file, "w", method) as archive:
+            for name in names:
+                archive.writestr(f"{name}.npy", array)
+        yield file.getvalue()
+
+
+def exr(width: int, height: int) -> Iterator[bytes]:
+    def attribute(name: str, kind: str, value: bytes) -> bytes:
+        return f"{name}\0{kind}\0".encode() + struct.pack("<i", len(value)) + value
+
+    window = struct.pack("<4i", 0, 0, width - 1, height - 1)
+    for names in "Z", "GR", "BGR", "ABGRZ":
+        channels = b"".join(f"{name}\0".encode() + struct.pack("<4i", 2, 0, 1, 1) for name in names) + b"\0"
+        header = b"v/1\1\2\0\0\0" + b"".join(itertools.starmap(attribute, [
+            ("channels", "chlist", channels), ("compression", "compression", b"\0"),
+            ("dataWindow", "box2i", window), ("displayWindow", "box2i", window)])) + b"\0"
+        row = floats("<", "f", len(names) * width)
+        starts = [len(header) + 8 * height + y * (8 + len(row)) for y in range(height)]
+        rows = [struct.pack("<2i", y, len(row)) + row for y in range(height)]
+        yield header + struct.pack(f"<{height}Q", *starts) + b"".join(rows)
+
+
 def main() -> None:
-    for make in flo, png, pfm, npy:
+    for make in flo, png, pfm, npy, npz, exr:
         folder = Path(sys.argv[1], make.__name__)
         folder.mkdir(parents=True, exist_ok=True)
         for index, data in enumerate(data for size in SIZES for data in make(*size)):

@@ -11,7 +11,7 @@ namespace {
 
 std::vector<std::string> flowFormats()
 {
-    return {"flo", "npy", "png", "pfm"};
+    return {"flo", "npy", "png", "pfm", "flo5", "exr"};
 }
 
 } // namespace
@@ -41,6 +41,8 @@ Products::Products(const Arguments& arguments)
     const bool needsNpy = isHalf || isStacked;
     if (arguments.has("--format") || needsNpy || hasBackward || !(hasColorVideo || hasStats))
         format = choose(flowFormats(), arguments.get("--format", needsNpy ? "npy" : "flo"), "format");
+    if (!format.empty() && !cv::xflow::haveFlowFormat("." + format))
+        throw UsageError("this xflow was built without the library that the format " + format + " needs");
     if (needsNpy && format != "npy")
         throw UsageError(std::string(isHalf ? "--half" : "--stack") + " needs the format npy, not " + format);
     if (hasRegistered && (!arguments.has("--reference") || downscale > 1))

@@ -33,7 +33,7 @@ std::string kindOfResult(const std::filesystem::path& path)
         const size_t number = kind.size() + 1, end = name.find_first_not_of("0123456789", number);
         if (name.rfind(kind + "_", 0) != 0 || end == std::string::npos || end < number + 5)
             continue;
-        for (const char* extension : {".flo", ".npy", ".png", ".pfm"})
+        for (const char* extension : {".flo", ".npy", ".png", ".pfm", ".flo5", ".exr"})
             if (name.substr(end) == extension)
                 return kind;
     }

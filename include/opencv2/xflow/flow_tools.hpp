@@ -144,6 +144,13 @@ struct CV_EXPORTS_W_SIMPLE SceneFlowError
     CV_PROP_RW int missingPixels; //!< The pixels that have a truth but no estimate. They are not scored.
 };
 
+/** @brief Reduces a truth with twice the sides, as the Spring data set has, for evaluateFlow().
+@param estimate CV_32FC2.
+@param truth CV_32FC2, with four vectors for each of the estimate's, in the estimate's pixels.
+@param chosen Of each four, the known one that is nearest to the estimate.
+*/
+CV_EXPORTS_W void chooseNearestTruth(InputArray estimate, InputArray truth, OutputArray chosen);
+
 //! As evaluateFlow(), for two CV_32FC3 fields of 3-D motion.
 CV_EXPORTS_W SceneFlowError evaluateSceneFlow(InputArray estimate, InputArray truth,
                                               InputArray mask = noArray());

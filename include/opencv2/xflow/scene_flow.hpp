@@ -10,6 +10,20 @@ namespace xflow {
 //! @addtogroup xflow
 //! @{
 
+//! How an RGB-D camera moved between two frames. With no fit, both matrices are identities and the share is
+//! 0.
+struct CV_EXPORTS_W_SIMPLE RigidMotion
+{
+    CV_WRAP RigidMotion() : matrix(Matx44d::eye()), pose(Matx44d::eye()), inlierShare(0) {}
+
+    //! Takes a still point, as (X, Y, Z, 1) in metres, from the first camera's coordinates to the second's.
+    CV_PROP_RW Matx44d matrix;
+    //! Its inverse: the second camera as the first one sees it. The product of successive poses is the path.
+    CV_PROP_RW Matx44d pose;
+    //! The share of the fitted points whose scene flow follows it.
+    CV_PROP_RW double inlierShare;
+};
+
 /** @brief PD-Flow: dense 3-D motion from two RGB-D frames @cite Jaimez2015PDFlow.
 
 Motion is in metres, in the first frame's camera: X right, Y down, Z forward. Images are as for DenseFlow.
@@ -51,6 +65,31 @@ public:
     CV_WRAP virtual bool calcNext(InputArray image, InputArray depth, OutputArray motion,
                                   OutputArray flow = noArray()) = 0;
 
+    /** @brief Fits the rigid motion that most of the scene follows, which is usually the camera's.
+
+    It runs on the CPU, and gives the same result every time. There is no fit if only a few points have a
+    motion, or if they lie on a line.
+    @param image0 The first image, as for calc().
+    @param depth0 Its depth.
+    @param image1 The second image.
+    @param depth1 Its depth.
+    @param motion The result of calc() for them.
+    @param moving CV_8UC1, if wanted: 255 at the first frame's points that move on their own.
+    @param mask CV_8UC1, non-zero at the points to fit; empty for all. It does not limit @p moving.
+    */
+    CV_WRAP RigidMotion estimateRigidMotion(InputArray image0, InputArray depth0, InputArray image1,
+                                            InputArray depth1, InputArray motion,
+                                            OutputArray moving = noArray(),
+                                            InputArray mask = noArray()) const;
+
+    /** @brief Looks for the mistakes that give a wrong motion and no error; call it on a camera's first
+    frame.
+
+    They are intrinsics that do not suit the frame, wrong units, and 65535 as the mark of a hole.
+    @return A sentence for each that was found, with what to do about it.
+    */
+    CV_WRAP std::vector<String> findInputProblems(InputArray depth) const;
+
     //! Frees the working memory.
     CV_WRAP virtual void collectGarbage() = 0;
 
@@ -62,6 +101,10 @@ public:
     //! Units of 16-bit depth in a metre; 1000 by default.
     CV_WRAP virtual void setDepthScale(double unitsPerMetre) = 0;
     CV_WRAP virtual double getDepthScale() const = 0;
+
+    //! Depth beyond this many metres counts as missing. The default and the limit is a million.
+    CV_WRAP void setMaxDepth(double metres);
+    CV_WRAP double getMaxDepth() const;
 
     //! The weight on smooth image motion.
     CV_WRAP virtual void setLambdaI(double weight) = 0;
