@@ -2,7 +2,7 @@
 #ifndef OPENCV_XFLOW_DIS_BATCH_HPP
 #define OPENCV_XFLOW_DIS_BATCH_HPP
 
-// The heart of the inverse search. Each patch's sums are taken in 16-bit SIMD; the decisions are then made
+// The descent of the inverse search. Each patch's sums are taken in 16-bit SIMD; the decisions are then made
 // for a batch of patches at once, one to a lane, so that nothing branches on image content.
 
 #include "dis/patch.hpp"

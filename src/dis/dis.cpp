@@ -1,4 +1,12 @@
 // SPDX-License-Identifier: Apache-2.0
+// Kroeger, Timofte, Dai and Van Gool, "Fast Optical Flow using Dense Inverse Search", 2016.
+//
+// On each level of a pyramid, overlapping patches slide over the second frame by Gauss-Newton steps. The
+// search is inverse: it uses the first frame's gradients, so each patch inverts its matrix only once. The
+// patches' vectors are then blended into a dense flow, which a few variational iterations refine.
+//
+// This file has the presets and the public class. schedule.hpp runs the levels, and stages.hpp lists the
+// stages.
 #include "precomp.hpp"
 
 #include "opencv2/xflow/dis.hpp"

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: Apache-2.0
-// Far matching: each seed looks for the pixel of the other frame whose descriptor is most like its own. A
-// lane keeps the books of one seed, and only the comparing of descriptors goes seed by seed.
+// Far matching: each seed looks for the pixel of the other frame whose descriptor is most like its own. Each
+// SIMD lane holds one seed's best match and its cost; only the descriptors are compared seed by seed.
 #include "dis/seeds.hpp"
 #include "dis/warp.hpp"
 
 namespace cv::xflow::dis {
 CV_CPU_OPTIMIZATION_NAMESPACE_BEGIN
 
-//! `rows` counts through both directions.
+//! `rows` are rows of seeds: first the forward direction's, and then the backward one's.
 void match(const Planes (&histograms)[2], const Planes& previous, const MatchPass& pass,
            const Planes& matches, Range rows);
 void verifyMatches(const Planes (&histograms)[2], const Planes& matches, const MatchPass& pass, int direction,
@@ -57,7 +57,7 @@ public:
         : u(both.plane<const int>(0)), v(both.plane<const int>(1)), rows(u.rows / 2), top(direction * rows)
     {}
 
-    //! From (x, y) on.
+    //! The vectors of a register of seeds, from (x, y) to the right.
     Points run(int x, int y) const
     {
         const auto load = [](const int* values) { return vx_load(values); };

@@ -2,7 +2,7 @@
 #ifndef OPENCV_XFLOW_DIS_PARAMS_HPP
 #define OPENCV_XFLOW_DIS_PARAMS_HPP
 
-// The constants and geometry that both backends share. doc/dis.md derives the equations.
+// The constants and geometry that both backends share. doc/dis.md describes the stages.
 
 #include "ocl/program.hpp"
 

@@ -12,8 +12,8 @@ namespace cv::xflow::dis {
 
 /** The coarse-to-fine schedule, run by the stages of either backend.
 
-Direction 0 goes from `frames[0]` to `frames[1]`. Direction 1 goes back, and runs only for the consistency
-check.
+A vector's "doubt" is its forward-backward error as a byte; see stages.hpp. Direction 0 goes from `frames[0]`
+to `frames[1]`. Direction 1 goes back, and runs only for the consistency check.
 */
 template <typename Target>
 class Engine

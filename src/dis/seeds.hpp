@@ -154,7 +154,7 @@ public:
     const Points last, at;
 
 private:
-    //! In histograms from the first.
+    //! An offset, counted in histograms from the first one.
     v_int32 placeOf(const Points& points) const
     {
         return points.y * whole(stride) + (points.x & whole(1)) * whole(oddStart) + v_shr<1>(points.x);

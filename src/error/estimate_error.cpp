@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
+// The end-point error to expect at each pixel, without a truth. Signs of a wrong vector, such as a round trip
+// that does not close, are measured on a coarse grid, and the regression of model.hpp turns them into pixels.
 #include "precomp.hpp"
 
 #include "error/model.hpp"

@@ -1,4 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
+// Horn and Schunck, "Determining Optical Flow", 1981.
+//
+// The flow minimises the squared brightness error plus its own squared gradient. An iteration replaces each
+// vector by its neighbours' mean, corrected along the image gradient. The classic preset does only that; the
+// default one does it from coarse to fine, through warping/schedule.hpp.
 #include "precomp.hpp"
 
 #include "opencv2/xflow/horn_schunck.hpp"

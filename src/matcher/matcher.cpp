@@ -1,4 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
+// Exact nearest neighbours, by comparing every query with every train descriptor.
+//
+// The work is cut into tiles like a matrix product's, but the distances are never stored: each query keeps
+// only its best few so far, or those within a bound. This file deals with train sets, masks and the
+// cross-check.
 #include "precomp.hpp"
 
 #include "opencv2/xflow/matcher.hpp"

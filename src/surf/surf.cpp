@@ -1,4 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
+// Bay, Ess, Tuytelaars and Van Gool, "Speeded-Up Robust Features (SURF)", 2008.
+//
+// A keypoint is a blob: a peak, over position and size, of the Hessian's determinant. Box filters on an
+// integral image give that at one cost for any size. The descriptor sums Haar wavelet responses over a grid
+// of cells, which is turned to the blob's main gradient.
 #include "precomp.hpp"
 
 #include "opencv2/xflow/surf.hpp"

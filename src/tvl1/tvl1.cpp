@@ -1,4 +1,10 @@
 // SPDX-License-Identifier: Apache-2.0
+// Zach, Pock and Bischof, "A Duality Based Approach for Realtime TV-L1 Optical Flow", 2007.
+//
+// The flow minimises the absolute brightness error plus its own total variation, so it ignores outliers and
+// keeps its edges. Two steps alternate: a threshold at each pixel fits the brightness, and a step on the dual
+// variables smooths. warping/schedule.hpp repeats them from coarse to fine, warping the second frame each
+// time.
 #include "precomp.hpp"
 
 #include "opencv2/xflow/tvl1.hpp"

@@ -1,4 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
+// Coarse-to-fine warping, which TV-L1 and Horn-Schunck share. Both linearise the brightness, which holds for
+// only about a pixel. So each solves for a correction after the second frame has been warped by the flow so
+// far.
 #ifndef OPENCV_XFLOW_WARPING_SCHEDULE_HPP
 #define OPENCV_XFLOW_WARPING_SCHEDULE_HPP
 
