@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: Apache-2.0
-set(XFLOW_VERSION 1.0.0)
+set(XFLOW_VERSION 1.1.0)
 set(XFLOW_DESCRIPTION "Fast motion estimation: optical flow, scene flow and features")
 set(XFLOW_ROOT "${CMAKE_CURRENT_LIST_DIR}")
 

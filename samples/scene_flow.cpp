@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0
 
-// Follows a stream of RGB-D frames, and prints the mean 3-D motion from each frame to the next.
+// Follows a stream of RGB-D frames, and prints the camera's path. For the last pair it writes the 3-D motion,
+// as motion.npy, and a mask of what moves on its own, as moving.png.
 
 #include <opencv2/imgcodecs.hpp>
 #include <opencv2/xflow.hpp>
 
-#include <cmath>
 #include <cstdlib>
 #include <iostream>
 
@@ -27,6 +27,8 @@ int main(int argc, char** argv)
 
         // With a UMat among the arguments, the work goes to the GPU if there is one.
         cv::UMat motion;
+        cv::Mat lastImage, lastDepth, moving;
+        cv::Matx44d path = cv::Matx44d::eye();
         for (int i = firstFile; i < argc; i += 2)
         {
             // Without the flag, imread would cut the depth to 8 bits.
@@ -36,23 +38,25 @@ int main(int argc, char** argv)
                 std::cerr << "Cannot read " << argv[image.empty() ? i : i + 1] << "\n";
                 return 1;
             }
-            if (!sceneFlow->calcNext(image, depth, motion))
-                continue;
-
-            // A point without depth has NaN for its motion.
-            cv::Vec3d sum;
-            int points = 0;
-            for (const cv::Vec3f& metres : cv::Mat3f(motion.getMat(cv::ACCESS_READ)))
-                if (!std::isnan(metres[0]))
-                {
-                    sum += metres;
-                    points++;
-                }
-            const cv::Vec3d mean = sum * (1000.0 / points);
-            std::cout << cv::format("%s: %d points moved %.1f mm right, %.1f mm down and %.1f mm forward\n",
-                                    argv[i], points, mean[0], mean[1], mean[2]);
+            if (sceneFlow->calcNext(image, depth, motion))
+            {
+                const cv::xflow::RigidMotion step =
+                    sceneFlow->estimateRigidMotion(lastImage, lastDepth, image, depth, motion, moving);
+                path = path * step.pose;
+                std::cout << cv::format(
+                    "%s: the camera is at (%.1f, %.1f, %.1f) mm; %.0f%% of the points agree\n", argv[i],
+                    1000 * path(0, 3), 1000 * path(1, 3), 1000 * path(2, 3), 100 * step.inlierShare);
+            }
+            else
+            {
+                for (const std::string& problem : sceneFlow->findInputProblems(depth))
+                    std::cerr << "Warning: " << problem << "\n";
+            }
+            lastImage = image;
+            lastDepth = depth;
         }
-        return 0;
+        cv::xflow::writeFlow("motion.npy", motion);
+        return cv::imwrite("moving.png", moving) ? 0 : 1;
     }
     catch (const cv::Exception& error)
     {

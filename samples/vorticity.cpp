@@ -25,7 +25,7 @@ try
     cv::Mat forward, backward, vorticity, error;
     precise->calcMasked(a, b, mask, mask, forward);
     cv::xflow::flowCurl(forward, vorticity, 2);
-    cv::xflow::writeFlow(argv[3], vorticity);
+    cv::xflow::writeScalarField(argv[3], vorticity);
 
     precise->calcMasked(b, a, mask, mask, backward);
     cv::xflow::estimateError(a, b, forward, backward, error);

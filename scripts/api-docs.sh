@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # SPDX-License-Identifier: Apache-2.0
-# Builds the API reference with Doxygen. Any warning fails.
+# Builds the API reference and the tutorials with Doxygen. Any warning fails.
 set -euo pipefail
 source "$(dirname "$0")/lib/common.sh"
 
@@ -13,3 +13,4 @@ mkdir -p "$XFLOW_DOC_DIR"
 cd "$root"
 doxygen doc/Doxyfile
 echo "Reference: $XFLOW_DOC_DIR/html/group__xflow.html"
+echo "Tutorials: $XFLOW_DOC_DIR/html/pages.html"

@@ -19,5 +19,5 @@ if [[ ${1:-} == --gtest_* ]]; then
     build_standalone --target opencv_test_xflow
     OPENCV_OPENCL_DEVICE=${OPENCV_OPENCL_DEVICE:-:CPU:} exec "$build_dir/bin/opencv_test_xflow" "$@"
 fi
-build_standalone --target xflow opencv_test_xflow
+build_standalone --target xflow xflow_samples opencv_test_xflow
 run_ctest "$build_dir" "$@"

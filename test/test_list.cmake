@@ -79,5 +79,6 @@ if(standalone_build AND is_native_linux)
   add_labelled_test(package avx_isolation "${test_dir}/package/avx_isolation.sh" ${library_objects})
   # These two write the build folder's list of installed files.
   set_tests_properties(package/install package/deb PROPERTIES RESOURCE_LOCK install_manifest)
+  add_labelled_test(cli samples bash "${test_dir}/samples.sh" "${program}")
   add_labelled_test(scripts tables "${test_dir}/../scripts/tables.sh" --test)
 endif()

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0
 # Debian's matplotlib has no type stubs.
 # mypy: disable-error-code="import"
-"""Draws the pictures of the manual, by running the xflow program on the scenes of scenes.py."""
+"""Draws the pictures of the reference pages, by running the xflow program on the scenes of scenes.py."""
 
 import argparse
 import subprocess
@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 from matplotlib.image import imread, imsave
 from numpy.typing import NDArray
 
-from scenes import HEIGHT, PIXELS, WIDTH, Layer, Particles, Scene, disc, objects, plaid, texture, vortex
+from scenes import HEIGHT, WIDTH, Layer, Scene, disc, objects, plaid, texture
 
 Array = NDArray[Any]
 
@@ -128,72 +128,6 @@ def draw_tracks(program: Program, path: Path) -> None:
     figure.savefig(path, pil_kwargs={"quality": 82, "optimize": True})
 
 
-def draw_global_motion(program: Program, path: Path) -> None:
-    scene = objects(6)
-    scene.layers[0] = Layer(texture(1), 2 - 1j, 1.01 + 0.03j)
-    flow = program.flow(scene, "medium")
-    (program.folder / "pair").mkdir()
-    for name in ("a.png", "b.png"):
-        (program.folder / name).rename(program.folder / "pair" / name)
-    program.run("video", "pair", "-o", "out", "--stats", "--preset=medium", "--backend=cpu")
-    matrix = np.loadtxt(program.folder / "out/pair/stats.csv", delimiter=",", skiprows=1)[-9:].reshape(3, 3)
-    pixels = np.dstack([*np.meshgrid(np.arange(WIDTH), np.arange(HEIGHT)), np.ones((HEIGHT, WIDTH))])
-    moved = pixels @ matrix.T
-    camera = (moved / moved[..., 2:] - pixels)[..., :2]
-    panels = {"Flow": flow, "The camera's motion": camera, "The rest": flow - camera}
-    save_strip(path, scene, {title: program.colours(panel, 10) for title, panel in panels.items()}, 0)
-
-
-def save_panels(path: Path, height: float, panels: dict[str, Array], **style: Any) -> None:
-    """Side by side. Those of one channel share a colour bar, whose label is in `style`."""
-    label = style.pop("label", None)
-    figure = Figure(figsize=(10, height), dpi=100, layout="constrained")
-    widths = [image.shape[1] / image.shape[0] for image in panels.values()]
-    for axes, (title, image) in zip(figure.subplots(1, len(panels), width_ratios=widths), panels.items()):
-        shown = axes.imshow(image, **style)
-        axes.set_title(title, fontsize=10)
-        axes.set(xticks=[], yticks=[])
-    if label:
-        figure.colorbar(shown, ax=axes, label=label, shrink=0.9)
-    figure.savefig(path, pil_kwargs={"quality": 85, "optimize": True})
-
-
-def draw_measuring(program: Program, folder: Path) -> None:
-    """Two vortices behind a rod, whose bright end does not move."""
-    scene = Particles(lambda at: 2 + vortex(-20 - 45j, 3, 28)(at) + vortex(90 + 40j, -2, 16)(at))
-    is_rod = disc(-130, 28)(PIXELS)
-    frames = [np.dstack([np.where(is_rod, np.uint8(230), frame)] * 3) for frame in scene.frames()]
-    mask = np.dstack([~is_rod * np.uint8(255)] * 3)
-    inputs = {"a.png": frames[0], "b.png": frames[1], "mask.png": mask}
-    for name, image in inputs.items():
-        imsave(program.folder / name, image)
-    save_panels(folder / "measuring-frames.jpg", 2.5, inputs)
-
-    measure = ("flow", "a.png", "b.png", "--backend=cpu", "--mask=mask.png")
-    program.run(*measure, "-o", "flow.npy", "--preset=precise", "--color=colors.png", "--key",
-                "--arrows=arrows.png", "--arrow-spacing=16", "--error=error.npy")
-    save_panels(folder / "measuring-flow.jpg", 3.2,
-                {name: imread(program.folder / name) for name in ("arrows.png", "colors.png")})
-
-    np.save(program.folder / "truth.npy", scene.flow())
-    program.run(*measure, "-o", "best.npy", "--preset=best")
-    curls = {}
-    for name in ("truth", "flow", "best"):
-        program.run("convert", f"{name}.npy", "--curl=curl.npy", "--radius=2")
-        curls[name] = np.where(is_rod, np.nan, np.load(program.folder / "curl.npy"))
-    misses = {name: np.sqrt(np.nanmean((curl - curls["truth"]) ** 2)) for name, curl in curls.items()}
-    save_panels(folder / "measuring-vorticity.jpg", 2.3,
-                {"True vorticity": curls["truth"], f"precise: RMS error {misses['flow']:.4f}": curls["flow"],
-                 f"best: RMS error {misses['best']:.4f}": curls["best"]},
-                cmap="RdBu_r", vmin=-0.2, vmax=0.2, label="per frame")
-
-    error = np.where(is_rod, np.nan, lengths(np.load(program.folder / "flow.npy") - scene.flow()))
-    errors = {"True error": error, "Expected error": np.load(program.folder / "error.npy")}
-    save_panels(folder / "measuring-error.jpg", 3.2,
-                {f"{title}: median {np.nanmedian(image):.3f} px": image for title, image in errors.items()},
-                cmap="inferno", vmin=0, vmax=0.1, label="pixels")
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program", type=Path)
@@ -206,8 +140,6 @@ def main() -> None:
             draw_stage(program, stage, arguments.pictures / f"dis-{stage.name}.jpg")
         draw_error_estimate(program, arguments.pictures / "error-estimate.jpg")
         draw_tracks(program, arguments.pictures / "tracking.jpg")
-        draw_global_motion(program, arguments.pictures / "global-motion.jpg")
-        draw_measuring(program, arguments.pictures)
 
 
 if __name__ == "__main__":

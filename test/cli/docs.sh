@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # SPDX-License-Identifier: Apache-2.0
-# The README and doc/: their C++ snippets and xflow commands run, and their links lead somewhere.
+# The README, doc/ and the tutorials: their C++ snippets and xflow commands run, and their links lead somewhere.
 
 # shellcheck source-path=SCRIPTDIR source=helpers.bash
 source "$(dirname "$0")/helpers.bash"
@@ -8,7 +8,7 @@ source "$(dirname "$0")/helpers.bash"
 source "$(dirname "$0")/clips.bash"
 
 ROOT=$(realpath "$(dirname "$0")/../..")
-PAGES=("$ROOT"/{README,CHANGELOG}.md "$ROOT"/doc/*.md)
+PAGES=("$ROOT"/{README,CHANGELOG,CONTRIBUTING}.md "$ROOT"/doc/*.md "$ROOT"/tutorials/*.markdown)
 
 # blocks LANGUAGE: the fenced blocks in that language, each between a line of { and one of }.
 blocks() {
