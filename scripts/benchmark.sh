@@ -7,6 +7,7 @@ source "$(dirname "$0")/lib/common.sh"
 source "$root/scripts/lib/opencv-source.sh"
 source "$root/scripts/lib/in-tree.sh"
 
+use_data_beside_checkout
 [[ -n ${XFLOW_OPENCV_SOURCE:-} ]] || use_newest_peers
 {
     lock_tree benchmark-tree

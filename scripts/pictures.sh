@@ -11,4 +11,5 @@ need ffmpeg:ffmpeg
 configure_standalone "$build_dir"
 build_standalone --target xflow xflow_samples
 "$python" "$root/scripts/lib/pictures.py" "$build_dir/bin/xflow" "$root/doc/pictures"
-"$python" "$root/scripts/lib/tutorial_pictures.py" "$build_dir/bin/xflow" "$root/tutorials/images"
+"$python" "$root/scripts/lib/tutorial_pictures.py" "$build_dir/bin/xflow" "$root/tutorials/images" \
+    "$build_dir/tutorials"

@@ -89,14 +89,26 @@ TEST(RigidMotion, FindsNothingMovingInAStillScene)
     EXPECT_EQ(0, countNonZero(moving));
 }
 
-TEST(RigidMotion, CopesWithNoiseAndHoles)
+TEST(RigidMotion, CopesWithNoiseAndHolesBesideAFastOrASlowThird)
 {
-    RgbdCase scene = boardScene(translation({-0.03, 0.015, 0}));
-    RNG rng(1);
-    for (Mat* depth : {&scene.depth0, &scene.depth1})
-        for (float& z : Mat1f(*depth))
-            z = rng(100) == 0 ? 0 : z + z * z * static_cast<float>(rng.gaussian(0.001));
-    expectMotion(cameraStep(), fit(scene));
+    for (const Vec3d& step : {Vec3d(-0.03, 0.015, 0), Vec3d(0.007, 0, 0), Vec3d(0, -0.005, 0)})
+    {
+        SCOPED_TRACE(step);
+        RgbdCase scene = boardScene(translation(step));
+        RNG rng(1);
+        for (Mat* depth : {&scene.depth0, &scene.depth1})
+            for (float& z : Mat1f(*depth))
+                z = rng(100) == 0 ? 0 : z + z * z * static_cast<float>(rng.gaussian(0.0015));
+        expectMotion(cameraStep(), fit(scene));
+    }
+}
+
+TEST(RigidMotion, HasNoFitWhereTheSceneFlowFails)
+{
+    RgbdCase scene = boardScene(Affine3d());
+    flip(scene.image0, scene.image1, -1);
+    flip(scene.depth0, scene.depth1, -1);
+    EXPECT_EQ(0, fit(scene).inlierShare);
 }
 
 TEST(RigidMotion, FitsOnlyWhatTheMaskAllows)
@@ -189,6 +201,7 @@ TEST(SceneInputProblems, AreNamed)
     depth.row(3) = 65535;
     EXPECT_EQ(0U, problemsOf(*method, depth).find("64 pixels have the largest 16-bit depth, 65535"));
     EXPECT_EQ(0U, problemsOf(*method, Mat1f(depth) / 1000).find("64 pixels have"));
+    EXPECT_EQ(0U, problemsOf(*method, Mat1f(depth) / 5000).find("64 pixels have"));
     method->setMaxDepth(10);
     EXPECT_EQ("", problemsOf(*method, depth));
 

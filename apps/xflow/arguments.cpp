@@ -18,9 +18,6 @@ std::string trimmed(const std::string& text)
     return first == std::string::npos ? "" : text.substr(first, text.find_last_not_of(blanks) + 1 - first);
 }
 
-} // namespace
-namespace {
-
 const Option* findOption(const Options& options, const std::string& word)
 {
     const std::string name = word.substr(0, word.find('='));

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "camera_pose.hpp"
 
+#include "messages.hpp"
+
 #include <opencv2/core/affine.hpp>
 
 namespace app {
@@ -20,6 +22,9 @@ bool CameraPose::isAskedFor(const Arguments& arguments)
 CameraPose::CameraPose(const Arguments& arguments, Outputs& outputs)
     : posePath_(arguments.get("--pose")), movingPath_(arguments.get("--moving")), outputs_(outputs)
 {
+    if (cv::xflow::haveFlowFormat(posePath_) && posePath_.find('.') != std::string::npos)
+        throw UsageError("cannot write " + quote(posePath_) +
+                         ": the pose is text, so name it as in pose.txt");
     if (!posePath_.empty())
         outputs.declare(posePath_);
     if (!movingPath_.empty())
@@ -36,7 +41,10 @@ std::string CameraPose::stage(const cv::xflow::PDSceneFlow& method, const RgbdFr
         method.estimateRigidMotion(first.image, first.depth, second.image, second.depth, motion, moving);
     if (rigid.inlierShare == 0)
         throw std::runtime_error(
-            "too few points have a motion to give the camera's, or they lie on one line");
+            "the camera's motion was not found: too few points have depth and a motion in common, "
+            "or the frames are too far apart");
+    if (rigid.inlierShare < 0.5)
+        report("warning: under half of the points follow the camera's motion, so it may be wrong");
 
     const cv::Matx44d& pose = rigid.pose;
     std::string text;

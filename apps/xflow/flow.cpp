@@ -120,7 +120,7 @@ Command flowCommand()
         {"-o", "OUT", "the flow from A to B: .flo, .png (KITTI), .pfm, .npy, .flo5 or .exr", "--output"},
         {"--backward", "OUT", "also write the flow from B to A"},
         {"--occlusions", "PNG", "also write a mask, white where B does not show the pixel of A"},
-        {"--error", "OUT", "also write the error to expect at each pixel, in pixels: .npy or .pfm"},
+        {"--error", "OUT", "also write the error to expect at each pixel, in pixels: .npy, .pfm or .exr"},
         {"--truth", "FILE", "score the flow against this true flow"}};
     return {"flow", "A B -o OUT", "Compute the optical flow from one image to another.",
             files + pngKindOptions("a PNG given to --truth") + Masks::options() + FlowViews::options() +

@@ -37,7 +37,7 @@ Options FlowViews::options()
                {"--arrows", "PNG", "draw the flow as arrows, with a scale"},
                {"--arrow-spacing", "PX", "the distance between them (default: 1/32 of the longer side)"},
                {"--arrow-scale", "F", "an arrow's length over its vector's (default: to suit the spacing)"},
-               {"--divergence", "OUT", "write du/dx + dv/dy: .npy or .pfm"},
+               {"--divergence", "OUT", "write du/dx + dv/dy: .npy, .pfm or .exr"},
                {"--curl", "OUT", "write the vorticity, dv/dx - du/dy, which is positive clockwise"},
                {"--strain", "OUT", "write the small strains xx, yy and xy"},
                {"--radius", "PX", "how far those three reach to fit their slopes, 1 to 32 (default: 1)"}};

@@ -216,6 +216,12 @@ cv::Mat readDepth(const std::string& path)
     cv::Mat depth = decodeImage(path);
     const std::string wanted =
         "depth must be one channel of unsigned 16-bit integers, or of floats in metres";
+    std::vector<cv::Mat> channels;
+    cv::split(depth, channels);
+    if (std::all_of(channels.begin(), channels.end(), [&](const cv::Mat& channel) {
+            return std::equal(channel.datastart, channel.dataend, channels[0].datastart);
+        }))
+        depth = channels[0];
     if (depth.channels() != 1)
         refuse(path, "it is a colour image, but " + wanted);
     if (depth.elemSize() == 1)

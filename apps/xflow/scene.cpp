@@ -36,8 +36,9 @@ void warnOfInputs(const cv::xflow::PDSceneFlow& method, const std::array<const R
                 report("warning: with " + quote(frame->depthPath) + ", " + problem);
         const cv::Mat1f metres = frame->metres(method.getDepthScale());
         if (cv::countNonZero((metres > 0) & (metres <= method.getMaxDepth())) == 0)
-            warnInLibrarysPlace(quote(frame->depthPath) +
-                                " has no valid depth, so the motion is NaN everywhere");
+            warnInLibrarysPlace(quote(frame->depthPath) + " has no valid depth" +
+                                (cv::countNonZero(metres > 0) ? " within --max-depth" : "") +
+                                ", so the motion is NaN everywhere");
     }
 }
 
@@ -122,9 +123,10 @@ void run(const Arguments& arguments)
     const std::string poseReport = pose.stage(*method, first, second, result.motion);
     outputs.commit();
 
-    report(cv::format("wrote '%s', %dx%d, computed on %s",
-                      arguments.get("-o", arguments.get("--pose", arguments.get("--moving"))).c_str(),
-                      first.image.cols, first.image.rows, describeBackend(method->getLastBackend()).c_str()));
+    const std::string backend = describeBackend(method->getLastBackend());
+    report(motionPath.empty() ? "computed on " + backend
+                              : cv::format("wrote '%s', %dx%d, computed on %s", motionPath.c_str(),
+                                           first.image.cols, first.image.rows, backend.c_str()));
     if (!poseReport.empty())
         report(poseReport);
     if (error)

@@ -5,6 +5,9 @@
 /** @defgroup xflow Fast motion estimation
 
 Every algorithm has a SIMD, threaded CPU path and an OpenCL path that stays on the device.
+
+The tutorials are @ref tutorial_xflow_first_flow, @ref tutorial_xflow_data_set, @ref tutorial_xflow_tracking,
+@ref tutorial_xflow_measuring, @ref tutorial_xflow_scene_flow and @ref tutorial_xflow_matching.
 */
 
 #include "opencv2/xflow/backend.hpp"

@@ -94,11 +94,20 @@ def test_nearest_truth():
     assert np.array_equal(xflow.nearest_truth(FLOW, FLOW.repeat(2, 0).repeat(2, 1)), FLOW)
 
 
-@pytest.mark.parametrize("u, v, rest", [("R", "G", "B"), ("B", "G", "R"), ("R", "G", "A"), ("X", "Y", ""),
-                                        ("flow.u", "flow.v", "RGB")])
+@pytest.mark.parametrize("u, v, rest", [("R", "G", "B"), ("R", "G", "A"), ("X", "Y", ""), ("u", "v", ["mask"]),
+                                        ("flow.u", "flow.v", "RGB"),
+                                        ("forward.u", "forward.v", ["backward.u", "R"])])
 def test_exr_flow(tmp_path, u, v, rest):
     channels = {u: FLOW[..., 0], v: FLOW[..., 1]} | {name: 0 * DEPTH for name in rest}
     assert np.array_equal(xflow.read_flow(write_exr(tmp_path / "flow.exr", channels)), FLOW)
+
+
+@pytest.mark.parametrize("flow", [FLOW, 0 * FLOW + [1, 2]])
+def test_exr_flow_in_opencvs_order(tmp_path, flow):
+    flow = flow.astype(np.float32)
+    path = write_exr(tmp_path / "flow.exr", {"B": flow[..., 0], "G": flow[..., 1], "R": 0 * DEPTH})
+    with pytest.warns(RuntimeWarning, match="u is taken from B"):
+        assert np.array_equal(xflow.read_flow(path), flow)
 
 
 def test_exr_as_written(tmp_path):
@@ -109,7 +118,8 @@ def test_exr_as_written(tmp_path):
 
 
 @pytest.mark.parametrize("names, others", [(["Z"], ""), (["R"], ""), (["distance"], ""), ("RGB", "A"),
-                                           (["Z"], "RGBA"), (["ViewLayer.Depth.Z"], "XYZ")])
+                                           (["Z"], "RGBA"), (["ViewLayer.Depth.Z"], "XYZ"),
+                                           (["layer.Z"], ["layer.R", "layer.G"])])
 def test_exr_depth(tmp_path, names, others):
     channels = {name: DEPTH.astype(np.float16) for name in names} | {name: 0 * DEPTH for name in others}
     assert np.array_equal(xflow.read_depth(write_exr(tmp_path / "depth.exr", channels)), DEPTH)
@@ -122,7 +132,7 @@ def test_exr_refusals_name_the_channels(tmp_path):
             read(path)
 
 
-@pytest.mark.parametrize("dtype", ["f2", "f4", ">f8", "u2", ">u2", "i2", "i4"])
+@pytest.mark.parametrize("dtype", ["f2", "f4", ">f8", "u2", ">u2", "i2", "i4", "u4", ">i8"])
 def test_npy_depth(tmp_path, dtype):
     depth = DEPTH.round().astype(dtype)
     for stored in depth, np.asfortranarray(depth), depth[..., None], depth[None], np.dstack([depth] * 3):
@@ -133,7 +143,7 @@ def test_npy_depth(tmp_path, dtype):
 
 def test_depth_that_cannot_be_kept_is_refused(tmp_path):
     for stored, cause in [(np.full((3, 4), 70000, np.int32), "above 65535"), (FLOW, "shape"),
-                          (DEPTH.astype(np.uint8), "uint16")]:
+                          (DEPTH.astype(np.uint8), "16 bits")]:
         np.save(tmp_path / "depth.npy", stored)
         with pytest.raises(ValueError, match=cause):
             xflow.read_depth(tmp_path / "depth.npy")

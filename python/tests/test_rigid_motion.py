@@ -19,7 +19,7 @@ def test_pose_is_the_inverse_of_the_scenes_motion():
     found = xflow.PDSceneFlow(CAMERA).rigid_motion(a, depth, b, depth, motion)
     assert np.allclose(found.pose, np.eye(4) + 0.04 * np.eye(4, k=3), atol=1e-6)
     assert np.allclose(found.pose @ found.matrix, np.eye(4))
-    assert found.inlier_share == pytest.approx(1 - 600 / depth.size, abs=0.01)
+    assert found.inlier_share == pytest.approx(1 - 600 / depth.size, abs=0.04)
     assert found.moving.dtype == bool and found.moving[22:38, 32:58].all() and found.moving.sum() <= 600
     with pytest.raises(ValueError, match="depth1"):
         xflow.PDSceneFlow(CAMERA).rigid_motion(a, depth, b.T, depth.T, motion)

@@ -26,7 +26,8 @@ def read_times(output: str) -> Times:
 
 def runner(program: str) -> Run:
     def run(patterns: list[str]) -> Times:
-        tests = ":".join(f"*/Speed.Time/{pattern}_xflow" for pattern in patterns)
+        tests = ":".join(f"*/Speed.Time/{pattern}{backend}_xflow"
+                         for pattern in patterns for backend in ("", "_CPU", "_OpenCL"))
         done = subprocess.run([program, f"--gtest_filter={tests}"], capture_output=True, text=True)
         if done.returncode != 0:
             raise ValueError(f"{program} failed:\n{done.stdout[-2000:]}{done.stderr[-2000:]}")
@@ -42,8 +43,10 @@ def ratio(turns: list[tuple[float, float]]) -> float:
 def measure(old: Run, new: Run, pattern: str, count: int) -> Turns:
     """A first pass finds the rows. Each then takes its own turns, so that both meet the same load."""
     rows = [old([pattern]).keys(), new([pattern]).keys()]
-    for row in sorted(rows[0] ^ rows[1]):
-        print(f"only in the {'old' if row in rows[0] else 'new'} build: {row}", file=sys.stderr)
+    if gone := sorted(rows[0] - rows[1]):
+        raise ValueError(f"the new build lacks {', '.join(gone)}; leave them out with --rows")
+    for row in sorted(rows[1] - rows[0]):
+        print(f"only in the new build: {row}", file=sys.stderr)
     turns: Turns = defaultdict(list)
     for row in sorted(rows[0] & rows[1]):
         # A row that looks slower gets three times the turns, as noise is the likelier cause.
@@ -67,9 +70,12 @@ def main() -> None:
     parser.add_argument("new")
     parser.add_argument("--rows", default="*", help="a pattern, such as 'dis_*_CPU'")
     parser.add_argument("--turns", type=int, default=4, help="the least that a row takes")
+    parser.add_argument("--check-options", action="store_true", help="only that, and run nothing")
     arguments = parser.parse_args()
     if arguments.turns < 1:
         parser.error("--turns must be at least 1")
+    if arguments.check_options:
+        return
     try:
         turns = measure(runner(arguments.old), runner(arguments.new), arguments.rows, arguments.turns)
     except (OSError, ValueError) as error:

@@ -12,7 +12,7 @@ from plot import PANELS, use_plain_style
 from tables import Table, read_tables, replace_tables
 
 TITLE = "At a glance"
-DIS = ("`cv::DISOpticalFlow`", "Its preset, with less error", "None")
+DIS = ("`cv::DISOpticalFlow`", "Its preset; less error on average", "None")
 TVL1 = ("`cv::optflow`", "The same settings", "None")
 
 # A label, its row of the speed tables, the peer, how the work compares, and the transfers that both count.
@@ -29,27 +29,38 @@ ROWS = [
     ("Matching, 8192x8192", "nearest_two_8192x8192", "`cv::BFMatcher`", "The same", "Matches"),
 ]
 
+# The same for peers that are harder to beat, which have tables of their own, with a row for each of PANELS.
+HARDER = [
+    ("TV-L1 denseflow against CUDA", "TV-L1 denseflow against the CUDA code, measured separately",
+     ["341x256", ""], "`cv::cuda`, in another run", "The same settings, 341x256", "None"),
+    ("Matching against BLAS", "The matcher against a matrix product",
+     ["PyTorch, NVIDIA H100 80GB HBM3", "NumPy, CPU"], "PyTorch's or NumPy's product", "The peer is not exact",
+     "Matches"),
+]
+
 
 def headline(tables: dict[str, Table]) -> Table:
-    table: Table = {}
-    for label, row, peer, work, transfers in ROWS:
-        cells = {}
-        for panel in PANELS:
-            times = tables[panel.speeds].get(row, {})
-            cells[panel.title] = f"{times['xflow, ms']} ms, {times['ratio']}" if times.get("ratio") else ""
-        table[label] = {**cells, "Against": peer, "Work": work, "GPU transfers": transfers}
+    def row_of(times: list[dict[str, str]], peer: str, work: str, transfers: str) -> dict[str, str]:
+        cells = {panel.title: f"{time['xflow, ms']} ms, {time['ratio']}" if time.get("ratio") else ""
+                 for panel, time in zip(PANELS, times)}
+        return {**cells, "Against": peer, "Work": work, "GPU transfers": transfers}
+
+    table = {label: row_of([tables[panel.speeds].get(row, {}) for panel in PANELS], *rest)
+             for label, row, *rest in ROWS}
+    for label, title, rows, peer, work, transfers in HARDER:
+        table[label] = row_of([tables[title].get(row, {}) for row in rows], peer, work, transfers)
     return table
 
 
 def draw(table: Table, path: Path) -> None:
     use_plain_style()
-    figure = Figure(figsize=(10, 3.6), dpi=72, facecolor="white")
-    figure.subplots_adjust(left=0.21, right=0.985, bottom=0.14, top=0.91, wspace=0.06)
+    figure = Figure(figsize=(10, 4), dpi=72, facecolor="white")
+    figure.subplots_adjust(left=0.23, right=0.985, bottom=0.14, top=0.91, wspace=0.06)
     for axes, panel in zip(figure.subplots(1, len(PANELS), sharey=True), PANELS):
         ratios = [cells[panel.title].split(", ")[-1] for cells in table.values()]
         bars = axes.barh(list(table), [float(ratio[:-1] or 0) for ratio in ratios], color="#0062a8")
         axes.bar_label(bars, ratios, padding=3)
-        axes.set(xlabel="Times as fast as OpenCV, on the same hardware", ylim=(len(table) - 0.5, -0.5))
+        axes.set(xlabel="Times as fast as the peer, on the same hardware", ylim=(len(table) - 0.5, -0.5))
         axes.set_title(panel.title, fontweight="bold")
         axes.margins(x=0.15)
         axes.spines[["top", "right"]].set_visible(False)

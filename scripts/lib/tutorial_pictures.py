@@ -4,8 +4,8 @@
 """Draws the pictures of the README and the tutorials, by running the samples on drawn scenes."""
 
 import argparse
+import shutil
 import subprocess
-import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -45,7 +45,7 @@ def ffmpeg(program: Program, *arguments: str) -> None:
 def save_video(program: Program, name: str, frames: list[Array]) -> None:
     for number, frame in enumerate(frames):
         imsave(program.folder / f"{name}{number}.png", frame)
-    ffmpeg(program, "-i", f"{name}%d.png", "-c:v", "ffv1", f"{name}.avi")
+    ffmpeg(program, "-i", f"{name}%d.png", "-c:v", "mpeg4", "-q:v", "1", f"{name}.mp4")
 
 
 def hills(height: float, wavelength: float) -> Outline:
@@ -97,7 +97,7 @@ def draw_data_set(program: Program, folder: Path) -> None:
     frames = countryside(3) + [np.dstack([frame] * 3) for frame in objects(6).frames()]
     save_video(program, "clip", frames)
     save_panels(folder / "data-set-frames.jpg", 1.6, {f"Frame {i}": frame for i, frame in enumerate(frames)})
-    run_sample(program, "flow_data_set", "clip.avi")
+    run_sample(program, "flow_data_set", "clip.mp4")
     flows = np.load(program.folder / "clip.npy")
     save_panels(folder / "data-set-flows.jpg", 2.5,
                 {f"flows[{i}]": program.colours(flow, 7) for i, flow in enumerate(flows)})
@@ -120,18 +120,19 @@ def draw_global_motion(program: Program, folder: Path) -> None:
                {title: program.colours(panel, 10) for title, panel in panels.items()}, 0)
 
 
-def draw_stabilising(program: Program, folder: Path) -> None:
+def draw_tracking(program: Program, folder: Path) -> None:
+    draw_global_motion(program, folder)
     rng = np.random.default_rng(0)
     still = texture(1, 6, 90)
     views = [PIXELS * np.exp(0.01j * rng.normal()) + 3 * complex(*rng.normal(size=2)) for _ in range(12)]
     shaky = [np.dstack([np.where(box(0, 90, 60)(at), 230, still(at)).clip(0, 255)] * 3).astype(np.uint8)
              for at in views]
     save_video(program, "shaky", shaky)
-    run_sample(program, "stabilize", "shaky.avi")
+    run_sample(program, "stabilize", "shaky.mp4")
     ffmpeg(program, "-i", "stabilized.avi", "steady%d.png")
     steady = [imread(path)[..., :3] for path in program.folder.glob("steady*.png")]
     save_video(program, "train", countryside(8))
-    run_sample(program, "track_points", "train.avi")
+    run_sample(program, "track_points", "train.mp4")
     save_panels(folder / "stabilising.jpg", 2.5,
                 {"tracks.png": imread(program.folder / "tracks.png"),
                  "The mean of 12 shaky frames": np.mean(shaky, axis=0) / 255,
@@ -198,8 +199,9 @@ def draw_scene_flow(program: Program, folder: Path) -> None:
         imsave(program.folder / f"rgb{time}.png", image)
         (program.folder / f"depth{time}.pgm").write_bytes(
             f"P5 {WIDTH} {HEIGHT} 65535\n".encode() + (1000 * depth).round().astype(">u2").tobytes())
+        ffmpeg(program, "-i", f"depth{time}.pgm", f"depth{time}.png")
     camera = [str(value) for value in (FOCAL_LENGTH, FOCAL_LENGTH, WIDTH / 2, HEIGHT / 2)]
-    files = ["rgb0.png", "depth0.pgm", "rgb1.png", "depth1.pgm"]
+    files = ["rgb0.png", "depth0.png", "rgb1.png", "depth1.png"]
     run_sample(program, "scene_flow", *camera, "1000", *files)
     save_panels(folder / "scene-flow-frames.jpg", 2.3,
                 {"First image": frames[0][0], "Second image": frames[1][0], "First depth": frames[0][1]},
@@ -222,12 +224,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program", type=Path, help="xflow, with the samples beside it")
     parser.add_argument("pictures", type=Path)
+    parser.add_argument("inputs", type=Path, help="each tutorial's files are left in a folder below this one")
     arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        program = Program(arguments.program.resolve(), Path(folder))
-        for draw in (draw_first_flow, draw_data_set, draw_global_motion, draw_stabilising, draw_measuring,
-                     draw_scene_flow, draw_matching):
-            draw(program, arguments.pictures)
+    for draw in draw_first_flow, draw_data_set, draw_tracking, draw_measuring, draw_scene_flow, draw_matching:
+        folder = arguments.inputs / draw.__name__.removeprefix("draw_")
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir(parents=True)
+        draw(Program(arguments.program.resolve(), folder), arguments.pictures)
 
 
 if __name__ == "__main__":

@@ -47,15 +47,25 @@ Names chooseChannels(const Imf::ChannelList& stored, int wanted)
     prefer(names, [&](const std::string& name) {
         return toLowerCase(name).find(wanted == 1 ? "depth" : "flow") != std::string::npos;
     });
-    // Beside R, G and B, a Z is the depth.
-    if (!stored.findChannel("X"))
-        prefer(names, [&](const std::string& name) { return (name == "Z") == (wanted == 1); });
+    // Beside R, G and B, a Z is the depth. Beside X, it is a vector's.
+    if (std::none_of(names.begin(), names.end(), [](const std::string& name) { return leafOf(name) == "x"; }))
+        prefer(names, [&](const std::string& name) { return (leafOf(name) == "z") == (wanted == 1); });
+    if (wanted == 2)
+    {
+        prefer(names, [](const std::string& name) { return name.rfind("forward.", 0) == 0; });
+        prefer(names, [](const std::string& name) { return leafOf(name) == "u" || leafOf(name) == "v"; });
+    }
+    if (wanted > 1)
+        prefer(names,
+               [](const std::string& name) { return leafOf(name) >= "u" && leafOf(name).size() == 1; });
 
     if (names.size() != 3 && static_cast<int>(names.size()) != wanted)
-        CV_Error_(Error::StsParseError, ("its channels are %s, but %s", quotedList(names).c_str(),
-                                         wanted == 1   ? "depth is one channel, or three equal ones"
-                                         : wanted == 2 ? "a flow has two channels, or three"
-                                                       : "scene flow has three"));
+        CV_Error_(Error::StsParseError,
+                  ("its channels are %s, but %s; save those that you mean in a file of their own",
+                   quotedList(names).c_str(),
+                   wanted == 1   ? "depth is one channel, or three equal ones"
+                   : wanted == 2 ? "a flow has two channels, or three"
+                                 : "scene flow has three"));
     if (leafOf(names.back()) == "r")
         std::reverse(names.begin(), names.end());
     return names;
@@ -70,7 +80,22 @@ Imf::FrameBuffer frameBufferOf(const Mat& field, const Names& names, const Imath
     return buffer;
 }
 
-Mat readChannels(ByteView bytes, int wanted)
+//! cv::imwrite puts an array's first channel in B, and so its padding or its mask in R.
+void undoBlueFirst(Mat& rgb, Reading& reading)
+{
+    const Mat3f stored = rgb.clone();
+    const auto isZero = [&](int channel) {
+        return std::none_of(stored.begin(), stored.end(),
+                            [&](const Vec3f& pixel) { return std::abs(pixel[channel]) > 0; });
+    };
+    if (holdsMotion(stored, 0) || !(holdsMotion(stored, 2) || (isZero(0) && !isZero(2))))
+        return;
+    const int blueToRed[] = {2, 0, 0, 2};
+    mixChannels(&stored, 1, &rgb, 1, blueToRed, 2);
+    reading.warning = "seems to have no motion in R, so u is taken from B, where cv::imwrite puts it";
+}
+
+Mat readChannels(ByteView bytes, Reading& reading)
 {
     Imf::StdISStream stream;
     stream.str(std::string(bytes));
@@ -78,11 +103,13 @@ Mat readChannels(ByteView bytes, int wanted)
     const Imath::Box2i window = file.header(0).dataWindow();
     const Size size = checkedSize(int64{window.max.x} - window.min.x + 1,
                                   int64{window.max.y} - window.min.y + 1, bytes.size(), 1);
-    const Names names = chooseChannels(file.header(0).channels(), wanted);
+    const Names names = chooseChannels(file.header(0).channels(), reading.channels);
     Mat field(size, CV_32FC(static_cast<int>(names.size())));
     Imf::InputPart part(file, 0);
     part.setFrameBuffer(frameBufferOf(field, names, window));
     part.readPixels(window.min.y, window.max.y);
+    if (reading.channels == 2 && names.size() == 3 && leafOf(names[0]) == "r")
+        undoBlueFirst(field, reading);
     return field;
 }
 
@@ -92,23 +119,14 @@ Mat decodeExr(ByteView bytes, Reading& reading)
 {
     if (bytes.substr(0, 4) != "v/1\1")
         CV_Error(Error::StsParseError, "not an OpenEXR file");
-    Mat field;
     try
     {
-        field = readChannels(bytes, reading.channels);
+        return readChannels(bytes, reading);
     }
     catch (const Iex::BaseExc&)
     {
         CV_Error(Error::StsParseError, "the OpenEXR data is truncated, damaged, subsampled or deep");
     }
-    // cv::imwrite puts an array's first channel in B, and so its padding in R.
-    if (reading.channels == 2 && field.channels() == 3 && !holdsMotion(field, 0) && holdsMotion(field, 2))
-    {
-        const int blueToRed[] = {2, 0, 0, 2};
-        const Mat stored = field.clone();
-        mixChannels(&stored, 1, &field, 1, blueToRed, 2);
-    }
-    return field;
 }
 
 Bytes encodeExr(const Mat& flow)

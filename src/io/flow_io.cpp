@@ -68,10 +68,12 @@ const Format& formatOf(const String& name, int channels)
     const Format* found = findFormat(extension, channels);
     if (!found)
         CV_Error_(Error::StsBadArg,
-                  ("the extension is '%s', but that of a %s.exr or, to be read, .npz", extension.c_str(),
-                   channels == 2   ? "flow file must be .flo, .png, .pfm or .npy, or else .flo5, "
-                   : channels == 3 ? "scene flow file must be .pfm or .npy, or else "
-                                   : "file with a number for each pixel must be .pfm or .npy, or else "));
+                  ("the extension is '%s', but that of a %s", extension.c_str(),
+                   channels == 2 ? "flow file must be .flo, .png, .pfm or .npy, or else .flo5, .exr or .npz"
+                   : channels == 3
+                       ? "scene flow file must be .pfm or .npy, or else .exr or .npz"
+                       : "file with a number for each pixel must be .pfm or .npy, or else .exr or "
+                         ".npz; for an image, use imread or imwrite"));
     if (found->missingLibrary)
         CV_Error_(Error::StsBadArg, ("%s files need the library %s, and this xflow was built without it",
                                      found->extension, found->missingLibrary));

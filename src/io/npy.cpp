@@ -15,6 +15,7 @@ struct Header
     int depth = CV_32F;
     ByteOrder order = ByteOrder::Little;
     bool fortranOrder = false;
+    bool isInt64 = false; //!< OpenCV has no such depth, so it is loaded as CV_64F, which is as wide.
     std::vector<int64> shape;
 };
 
@@ -34,18 +35,20 @@ void parseElementType(ByteView text, bool takesIntegers, Header& header)
     skip(text, "'\"");
     const ByteView name = text.substr(0, text.find_first_of("'\""));
     const std::pair<const char*, int> types[] = {{"f2", CV_16F}, {"f4", CV_32F}, {"f8", CV_64F},
-                                                 {"u2", CV_16U}, {"i2", CV_16S}, {"i4", CV_32S}};
+                                                 {"u2", CV_16U}, {"i2", CV_16S}, {"i4", CV_32S},
+                                                 {"u4", CV_32S}, {"i8", CV_64F}};
     for (const char order : {'<', '>'})
         for (const auto& [code, depth] : types)
             if (name == format("%c%s", order, code) && (takesIntegers || code[0] == 'f'))
             {
                 header.depth = depth;
+                header.isInt64 = depth == CV_64F && code[0] == 'i';
                 header.order = order == '<' ? ByteOrder::Little : ByteOrder::Big;
                 return;
             }
     CV_Error_(Error::StsParseError, ("the array's type is %s, but must be %sfloat16, float32 or float64",
                                      quotedList({std::string(name.substr(0, 8))}).c_str(),
-                                     takesIntegers ? "uint16, int16, int32, " : ""));
+                                     takesIntegers ? "of integers with 16 bits or more, " : ""));
 }
 
 bool parseBool(ByteView text)
@@ -106,6 +109,16 @@ std::string joined(const std::vector<int64>& shape)
                channels == 2 ? "optical" : "scene", channels, channels));
 }
 
+//! CV_32S from 64-bit integers.
+Mat narrowed(const Mat& wide)
+{
+    Mat result(wide.size(), CV_32SC(wide.channels()));
+    const int64* first = wide.ptr<int64>();
+    std::transform(first, first + wide.total() * wide.channels(), result.ptr<int>(),
+                   [](int64 value) { return static_cast<int>(std::clamp<int64>(value, INT_MIN, INT_MAX)); });
+    return result;
+}
+
 //! `planes` holds the channels one below the other.
 Mat interleave(const Mat& planes, int channels)
 {
@@ -143,7 +156,9 @@ Mat decodeNpy(ByteView bytes, Reading& reading)
     Mat field = planar
                     ? loadMatrix(bytes, Size(size.width, size.height * channels), header.depth, header.order)
                     : loadMatrix(bytes, size, CV_MAKETYPE(header.depth, channels), header.order);
-    if (header.depth == CV_16F || header.depth == CV_64F)
+    if (header.isInt64)
+        field = narrowed(field);
+    else if (header.depth == CV_16F || header.depth == CV_64F)
         field.convertTo(field, CV_32F);
     if (planar)
         field = interleave(field, channels);

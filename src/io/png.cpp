@@ -72,7 +72,7 @@ Mat3w decodeImage(ByteView bytes)
     checkHeader(viewOf(png.data(), png.size()));
     if (png.size() > INT_MAX)
         CV_Error(Error::StsParseError, "a PNG file may be at most 2 GiB long");
-    const Mat image = imdecode(png, IMREAD_COLOR | IMREAD_ANYDEPTH);
+    Mat image = imdecode(png, IMREAD_COLOR | IMREAD_ANYDEPTH);
     if (image.empty() || image.type() != CV_16UC3)
         CV_Error(Error::StsParseError, "the PNG data is damaged");
     return image;

@@ -94,8 +94,12 @@ std::vector<String> PDSceneFlow::findInputProblems(InputArray depth) const
     // Float depth that was made from 16-bit depth keeps the mark, as the largest of its values.
     double farthest = 0;
     minMaxLoc(metres, nullptr, &farthest, nullptr, nullptr, metres > 0);
-    const double units = isScaled ? getDepthScale() : 1000;
-    if (std::abs(farthest * units - USHRT_MAX) < 0.1)
+    const auto isMarkAt = [&](double unitsPerMetre) {
+        return std::abs(farthest * unitsPerMetre - USHRT_MAX) < 0.1;
+    };
+    constexpr double usualScales[] = {1, 100, 256, 1000, 4000, 5000, 10000};
+    if (isScaled ? isMarkAt(getDepthScale())
+                 : std::any_of(std::begin(usualScales), std::end(usualScales), isMarkAt))
         problems.push_back(
             format("%d pixels have the largest 16-bit depth, 65535, which may mark holes but is "
                    "taken as %g m; set a lower limit with --max-depth (maxDepth in C++, "

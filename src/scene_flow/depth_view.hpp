@@ -6,6 +6,8 @@
 
 #include "opencv2/xflow/scene_flow.hpp"
 
+#include <array>
+
 namespace cv::xflow::scene {
 
 //! Throws unless this is a frame that PDSceneFlow takes. The names are for messages.
@@ -29,6 +31,14 @@ struct Pinhole
     {
         const double inverse = 1 / point[2];
         return {fx * point[0] * inverse + cx, fy * point[1] * inverse + cy, inverse};
+    }
+
+    //! Of each of the three numbers of view(), by the point.
+    std::array<Vec3d, 3> viewGradients(const Vec3d& point) const
+    {
+        const double inverse = 1 / point[2];
+        return {fx * inverse * Vec3d(1, 0, -point[0] * inverse),
+                fy * inverse * Vec3d(0, 1, -point[1] * inverse), Vec3d(0, 0, -inverse * inverse)};
     }
 };
 

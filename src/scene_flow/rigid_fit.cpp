@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 // One rigid motion for a scene flow, in three steps.
 //
-// 1. Of the motions through random triples of points, the one with the least median error is the first guess.
+// 1. rigid_guess.cpp finds the motion that nearly half of the points follow best.
 // 2. Gauss-Newton steps with Tukey's weights refine it against the scene flow.
 // 3. More such steps compare each moved point's depth with the second depth map itself. Sloping surfaces then
 //    fix the motion far more exactly than the scene flow does, and the flow settles what flat ones leave
@@ -11,16 +11,14 @@
 #include "scene_flow/rigid_fit.hpp"
 
 #include "opencv2/imgproc.hpp"
+#include "scene_flow/rigid_guess.hpp"
 
 #include <algorithm>
-#include <array>
 
 namespace cv::xflow::scene {
 namespace {
 
 constexpr size_t MIN_POINTS = 16;
-//! Enough guesses to find three still points many times over, even if half of the scene moves.
-constexpr int GUESSES = 100, POINTS_TO_JUDGE_GUESS = 200;
 constexpr int STEPS_ON_FLOW = 6, STEPS_ON_DEPTH = 10;
 //! A point that is this many deviations off has no weight.
 constexpr double TUKEY_LIMIT = 4.7;
@@ -36,45 +34,6 @@ double medianOf(std::vector<double>& values)
     const auto middle = values.begin() + static_cast<std::ptrdiff_t>(values.size() / 2);
     std::nth_element(values.begin(), middle, values.end());
     return *middle;
-}
-
-//! The least-squares motion, by Kabsch's method.
-Affine3d motionThrough(const PointPair& a, const PointPair& b, const PointPair& c)
-{
-    const Vec3d from = (a.from + b.from + c.from) / 3, to = (a.to + b.to + c.to) / 3;
-    Matx33d covariance, u, vt;
-    for (const PointPair* pair : {&a, &b, &c})
-        covariance += (pair->to - to) * (pair->from - from).t();
-    Matx31d singular;
-    SVD::compute(covariance, singular, u, vt);
-    const Matx33d rotation = u * Matx33d::diag(Vec3d(1, 1, determinant(u * vt))) * vt;
-    return {rotation, to - rotation * from};
-}
-
-Affine3d guessMotion(const std::vector<PointPair>& pairs)
-{
-    RNG random(1);
-    const auto any = [&]() -> const PointPair& { return pairs[random(static_cast<unsigned>(pairs.size()))]; };
-    std::vector<PointPair> judges(POINTS_TO_JUDGE_GUESS);
-    std::generate(judges.begin(), judges.end(), any);
-
-    Affine3d best;
-    double leastError = INFINITY;
-    std::vector<double> errors(judges.size());
-    for (int guess = 0; guess < GUESSES; guess++)
-    {
-        const PointPair &a = any(), &b = any(), &c = any();
-        const Affine3d motion = motionThrough(a, b, c);
-        std::transform(judges.begin(), judges.end(), errors.begin(), [&](const PointPair& pair) {
-            return norm(motion * pair.from - pair.to) / pair.from[2];
-        });
-        if (const double error = medianOf(errors); error < leastError)
-        {
-            leastError = error;
-            best = motion;
-        }
-    }
-    return best;
 }
 
 //! Smoothed inverse depths, which are linear over a plane. They are NaN near a hole.
@@ -114,7 +73,7 @@ struct Residual
     Vec3d moved;       //!< The point under the motion.
     Vec3d error;       //!< In x, y and inverse depth. The last is NaN if there is nothing to compare it with.
     Vec2d slope;       //!< Of the surface that the inverse depth is compared with.
-    double weight = 1; //!< From the last step.
+    double weight = 0; //!< From the last step.
 };
 
 class Refinement
@@ -123,7 +82,9 @@ public:
     Refinement(const std::vector<PointPair>& pointPairs, const Pinhole& pinhole)
         : pairs(pointPairs), camera(pinhole), residuals(pairs.size())
     {
-        fit.motion = guessMotion(pairs);
+        fit.motion = guessMotion(pairs, camera);
+        for (const int index : bestFitting(pairs, camera, fit.motion).first)
+            residuals[index].weight = 1;
     }
 
     //! Compares depths with `surfaces`, or without those with the scene flow. False if nothing settles the
@@ -133,8 +94,7 @@ public:
         measure(surfaces);
         const Vec3d noise = measureNoise();
         const double flowNoise = noise[0] * (surfaces ? FLOW_DISCOUNT : 1);
-        Matx66d normal;
-        Vec6d descent;
+        RigidStep change;
         for (Residual& residual : residuals)
         {
             const bool hasDepth = !std::isnan(residual.error[2]);
@@ -143,24 +103,17 @@ public:
             residual.weight = excess < 1 && residual.moved[2] > 0 ? (1 - excess) * (1 - excess) : 0;
             if (residual.weight == 0)
                 continue;
-            const std::array<Vec3d, 3> gradients = gradientsOf(residual);
+            std::array<Vec3d, 3> gradients = camera.viewGradients(residual.moved);
+            gradients[2] -= residual.slope[0] * gradients[0] + residual.slope[1] * gradients[1];
             for (int i = 0; i < (hasDepth ? 3 : 2); i++)
             {
-                const Vec3d &shift = gradients[i], turn = residual.moved.cross(shift);
-                const Vec6d row(shift[0], shift[1], shift[2], turn[0], turn[1], turn[2]);
                 const double deviation = i < 2 ? flowNoise : noise[2];
-                const Vec6d weighted = row * (residual.weight / (deviation * deviation));
-                normal += weighted * row.t();
-                descent -= weighted * error[i];
+                change.add(error[i], gradients[i], residual.moved, residual.weight / (deviation * deviation));
             }
         }
         if (!surfaces)
             fit.noise = noise;
-        if (!isWellPosed(normal))
-            return false;
-        const Vec6d change = normal.solve(descent, DECOMP_CHOLESKY);
-        fit.motion = Affine3d(Vec3d(change.val + 3), Vec3d(change.val)) * fit.motion;
-        return true;
+        return change.applyTo(fit.motion);
     }
 
     //! Whether a quarter of the points can be compared with the surfaces.
@@ -213,27 +166,6 @@ private:
         const double ofDepth =
             std::max(depths.empty() ? 0 : medianOf(depths) / 0.6745, LEAST_DEPTH_NOISE * nearest);
         return {ofPixels, ofPixels, ofDepth};
-    }
-
-    //! Of the three errors, by the moved point.
-    std::array<Vec3d, 3> gradientsOf(const Residual& residual) const
-    {
-        const Vec3d& point = residual.moved;
-        const double inverse = 1 / point[2];
-        const Vec3d ofX = camera.fx * inverse * Vec3d(1, 0, -point[0] * inverse);
-        const Vec3d ofY = camera.fy * inverse * Vec3d(0, 1, -point[1] * inverse);
-        return {ofX, ofY,
-                Vec3d(0, 0, -inverse * inverse) - residual.slope[0] * ofX - residual.slope[1] * ofY};
-    }
-
-    //! False for points on a line, about which any turn would do.
-    static bool isWellPosed(const Matx66d& normal)
-    {
-        Vec6d scales, eigenvalues;
-        for (int i = 0; i < 6; i++)
-            scales[i] = 1 / std::sqrt(normal(i, i));
-        const Matx66d balanced = Matx66d::diag(scales) * normal * Matx66d::diag(scales);
-        return checkRange(balanced) && eigen(balanced, eigenvalues) && eigenvalues[5] > 1e-11;
     }
 
     const std::vector<PointPair>& pairs;

@@ -19,6 +19,10 @@ constexpr size_t MAX_POINTS = 8000;
 //! A point moves on its own if it leaves the camera's motion by this many deviations of the noise, and also
 //! by a pixel or by this share of its depth.
 constexpr double MOVING_DEVIATIONS = 5, MOVING_PIXELS = 1, MOVING_DEPTH_SHARE = 0.005;
+//! However large the noise, a point departs at this share of the frame's longer side, or at a pixel.
+constexpr double MOST_NOISE = 0.01;
+//! If fewer of the points than this bear a motion out, the scene flow has failed.
+constexpr double LEAST_INLIER_SHARE = 0.25;
 //! Depths within this share of each other belong to one surface.
 constexpr double SURFACE_THICKNESS = 0.02;
 //! Grey levels that differ by this many standard deviations of the image are a plain mismatch.
@@ -28,23 +32,25 @@ constexpr double GREY_MISMATCH = 0.4;
 constexpr int WINDOW = 11;
 constexpr double WORSE_FACTOR = 1.3, WORSE_MARGIN = 0.02;
 
-//! With a mean of 0 and a deviation of 1, so that neither the type nor the exposure matters.
+//! A little blurred, and with a mean of 0 and a deviation of 1, so that neither the type nor the exposure
+//! matters.
 Mat1f standardGrey(InputArray image)
 {
     Mat grey;
     fetchPixels(image).convertTo(grey, CV_32F);
     if (grey.channels() > 1)
         cvtColor(grey, grey, COLOR_BGR2GRAY);
+    GaussianBlur(grey, grey, Size(3, 3), 0);
     Scalar mean, deviation;
     meanStdDev(grey, mean, deviation, abs(grey) < FLT_MAX);
     return (grey - mean[0]) / std::max<double>(deviation[0], FLT_MIN);
 }
 
-//! The geometry of a pair of RGB-D frames.
+//! A pair of RGB-D frames.
 struct Scene
 {
     Pinhole camera;
-    Mat1f depth0, depth1;
+    Mat1f grey0, depth0, grey1, depth1;
     Mat3f motion;
 
     bool hasMotion(int x, int y) const
@@ -92,24 +98,43 @@ std::vector<PointPair> choosePairs(const Scene& scene, const Mat1b& mask)
     return pairs;
 }
 
-bool departsFrom(const RigidFit& fit, const Pinhole& camera, const PointPair& pair)
+bool departsFrom(const RigidFit& fit, const Scene& scene, const PointPair& pair)
 {
-    const Vec3d seen = camera.view(pair.to), error = seen - camera.view(fit.motion * pair.from);
-    return lengthOf({error[0], error[1]}) > std::max(MOVING_DEVIATIONS * fit.noise[0], MOVING_PIXELS) ||
+    const Vec3d seen = scene.camera.view(pair.to), error = seen - scene.camera.view(fit.motion * pair.from);
+    const double pixels = std::min(MOVING_DEVIATIONS * fit.noise[0],
+                                   MOST_NOISE * std::max(scene.motion.cols, scene.motion.rows));
+    return lengthOf({error[0], error[1]}) > std::max(pixels, MOVING_PIXELS) ||
            std::abs(error[2]) > std::max(MOVING_DEVIATIONS * fit.noise[2], MOVING_DEPTH_SHARE * seen[2]);
 }
 
-//! From 0 to 2: how unlike the second frame is at `view` to a point of this grey. What is unknown counts 0.
-double mismatch(const Scene& scene, const Mat1f& grey1, float grey, const Vec3d& view)
+//! From 0 to 2: how unlike the second frame is at `view` to a pixel of the first. What is unknown counts 0.
+double mismatch(const Scene& scene, Point pixel, const Vec3d& view)
 {
     if (!scene.isInFrame(view))
         return 2;
     const int x = cvFloor(view[0]), y = cvFloor(view[1]);
     const double right = view[0] - x, down = view[1] - y;
-    const auto along = [&](int row) { return (1 - right) * grey1(row, x) + right * grey1(row, x + 1); };
+    const auto along = [&](int row) {
+        return (1 - right) * scene.grey1(row, x) + right * scene.grey1(row, x + 1);
+    };
     const auto capped = [](double error) { return std::isnan(error) ? 0 : std::min(std::abs(error), 1.0); };
-    return capped(((1 - down) * along(y) + down * along(y + 1) - grey) / GREY_MISMATCH) +
+    return capped(((1 - down) * along(y) + down * along(y + 1) - scene.grey0(pixel)) / GREY_MISMATCH) +
            capped(scene.behindSurface(view) / SURFACE_THICKNESS);
+}
+
+//! Of the pairs that the motion keeps in the frame, the share whose scene flow and frames both follow it.
+double shareOfInliers(const Scene& scene, const RigidFit& fit, const std::vector<PointPair>& pairs)
+{
+    int inFrame = 0, inliers = 0;
+    for (const PointPair& pair : pairs)
+    {
+        const Vec3d ifStill = scene.camera.view(fit.motion * pair.from);
+        if (!scene.isInFrame(ifStill))
+            continue;
+        inFrame++;
+        inliers += !departsFrom(fit, scene, pair) && mismatch(scene, pair.pixel, ifStill) < 1 ? 1 : 0;
+    }
+    return inliers / std::max<double>(inFrame, 1);
 }
 
 //! Sets the zeros of a mask that have no path to the edge of the frame.
@@ -125,7 +150,7 @@ Mat1b withHolesFilled(const Mat1b& mask)
 
 The scene flow alone would not do, as it is also off beside edges and on blank surfaces.
 */
-Mat1b findMoving(const Scene& scene, const RigidFit& fit, const Mat1f& grey0, const Mat1f& grey1)
+Mat1b findMoving(const Scene& scene, const RigidFit& fit)
 {
     Mat1b departs(scene.motion.size(), 0);
     Mat1f evidence(departs.size(), 0.f);
@@ -133,7 +158,7 @@ Mat1b findMoving(const Scene& scene, const RigidFit& fit, const Mat1f& grey0, co
         for (int x = 0; x < departs.cols; x++)
         {
             const PointPair pair = scene.pairAt(x, y);
-            if (!scene.hasMotion(x, y) || !departsFrom(fit, scene.camera, pair))
+            if (!scene.hasMotion(x, y) || !departsFrom(fit, scene, pair))
                 continue;
             // The scene flow of a still point that leaves the frame or is hidden is only a guess. A point
             // that comes nearer also hides the place where it was, but its own motion ends on the second
@@ -145,8 +170,8 @@ Mat1b findMoving(const Scene& scene, const RigidFit& fit, const Mat1f& grey0, co
                 (scene.behindSurface(ifStill) > SURFACE_THICKNESS && !endsOnSurface))
                 continue;
             departs(y, x) = 255;
-            evidence(y, x) = static_cast<float>(mismatch(scene, grey1, grey0(y, x), ifStill) - WORSE_MARGIN -
-                                                WORSE_FACTOR * mismatch(scene, grey1, grey0(y, x), seen));
+            evidence(y, x) = static_cast<float>(mismatch(scene, pair.pixel, ifStill) - WORSE_MARGIN -
+                                                WORSE_FACTOR * mismatch(scene, pair.pixel, seen));
         }
     });
     blur(evidence, evidence, Size(WINDOW, WINDOW));
@@ -163,34 +188,38 @@ RigidMotion PDSceneFlow::estimateRigidMotion(InputArray image0, InputArray depth
                                              InputArray depth1, InputArray motion, OutputArray moving,
                                              InputArray mask) const
 {
-    const scene::Scene scene = {scene::Pinhole::of(*this), scene::inMetres(*this, depth0, "depth0"),
-                                scene::inMetres(*this, depth1, "depth1"), flowField(motion, "motion", 3)};
     scene::checkFrame(image0, "image0", depth0, "depth0");
     scene::checkFrame(image1, "image1", depth1, "depth1");
     checkSameSize(depth0, "depth0", depth1, "depth1");
+    checkField(motion, "motion", 3);
     checkSameSize(depth0, "depth0", motion, "motion");
     checkMask(mask, "mask", motion, "motion");
     if (moving.needed())
         checkOutput(moving, "moving", depth0.size(), CV_8UC1);
+    const scene::Scene scene = {scene::Pinhole::of(*this),
+                                scene::standardGrey(image0),
+                                scene::inMetres(*this, depth0, "depth0"),
+                                scene::standardGrey(image1),
+                                scene::inMetres(*this, depth1, "depth1"),
+                                flowField(motion, "motion", 3)};
     const std::vector<scene::PointPair> pairs = choosePairs(scene, fetchPixels(mask));
     const std::optional<scene::RigidFit> fit =
         fitRigidMotion(pairs, scene.camera, scene.depth0, scene.depth1);
+    const double share = fit ? scene::shareOfInliers(scene, *fit, pairs) : 0;
 
-    if (moving.needed())
-        storePixels(fit ? findMoving(scene, *fit, scene::standardGrey(image0), scene::standardGrey(image1))
-                        : Mat1b(depth0.size(), 0),
-                    moving);
     RigidMotion result;
-    if (fit)
+    if (!fit || share < scene::LEAST_INLIER_SHARE)
     {
-        result.matrix = fit->motion.matrix;
-        const Matx33d back = fit->motion.rotation().t();
-        result.pose = Affine3d(back, -(back * fit->motion.translation())).matrix;
-        const auto inliers = std::count_if(pairs.begin(), pairs.end(), [&](const scene::PointPair& pair) {
-            return !scene::departsFrom(*fit, scene.camera, pair);
-        });
-        result.inlierShare = static_cast<double>(inliers) / static_cast<double>(pairs.size());
+        if (moving.needed())
+            storePixels(Mat::zeros(depth0.size(), CV_8UC1), moving);
+        return result;
     }
+    if (moving.needed())
+        storePixels(findMoving(scene, *fit), moving);
+    const Matx33d back = fit->motion.rotation().t();
+    result.matrix = fit->motion.matrix;
+    result.pose = Affine3d(back, -(back * fit->motion.translation())).matrix;
+    result.inlierShare = share;
     return result;
 }
 

@@ -20,7 +20,7 @@ struct CV_EXPORTS_W_SIMPLE RigidMotion
     CV_PROP_RW Matx44d matrix;
     //! Its inverse: the second camera as the first one sees it. The product of successive poses is the path.
     CV_PROP_RW Matx44d pose;
-    //! The share of the fitted points whose scene flow follows it.
+    //! The share of the fitted points whose scene flow and frames follow it. Distrust one under a half.
     CV_PROP_RW double inlierShare;
 };
 
@@ -68,7 +68,7 @@ public:
     /** @brief Fits the rigid motion that most of the scene follows, which is usually the camera's.
 
     It runs on the CPU, and gives the same result every time. There is no fit if only a few points have a
-    motion, or if they lie on a line.
+    motion, if they lie on a line, or if under a quarter of them bear it out.
     @param image0 The first image, as for calc().
     @param depth0 Its depth.
     @param image1 The second image.
@@ -103,7 +103,7 @@ public:
     CV_WRAP virtual double getDepthScale() const = 0;
 
     //! Depth beyond this many metres counts as missing. The default and the limit is a million.
-    CV_WRAP void setMaxDepth(double metres);
+    CV_WRAP void setMaxDepth(double value);
     CV_WRAP double getMaxDepth() const;
 
     //! The weight on smooth image motion.
