@@ -19,9 +19,9 @@ fi
 # OpenCV opens the library by name, so Oclgrind's preloading alone would not take its place.
 runtime=$(oclgrind printenv LD_PRELOAD)
 export OPENCV_OPENCL_RUNTIME=${runtime%%:*} OPENCV_OPENCL_DEVICE=Oclgrind:: OPENCV_OPENCL_CACHE_ENABLE=0 XFLOW_WIDE=1
-files=$(find "$root/src/opencl" -name '*.cl' ! -name common.cl | wc -l)
+kernel_files=$(find "$root/src/opencl" -name '*.cl' ! -name common.cl | wc -l)
 bundled=$(grep -rh 'moreFiles = {"' "$root/src" | grep -o '"[a-z_]*"' | wc -l)
-programs=$((files - bundled))
+programs=$((kernel_files - bundled))
 mkdir -p "$build_dir"
 
 # Oclgrind 21.10 gets min, max and clamp wrong for a vector of integers and a scalar bound, so widen the bounds.

@@ -94,7 +94,8 @@ def test_nearest_truth():
     assert np.array_equal(xflow.nearest_truth(FLOW, FLOW.repeat(2, 0).repeat(2, 1)), FLOW)
 
 
-@pytest.mark.parametrize("u, v, rest", [("R", "G", "B"), ("R", "G", "A"), ("X", "Y", ""), ("u", "v", ["mask"]),
+@pytest.mark.parametrize("u, v, rest", [("R", "G", "B"), ("R", "G", "A"), ("X", "Y", ""),
+                                        ("u", "v", ["mask"]),
                                         ("flow.u", "flow.v", "RGB"),
                                         ("forward.u", "forward.v", ["backward.u", "R"])])
 def test_exr_flow(tmp_path, u, v, rest):

@@ -34,8 +34,8 @@ HARDER = [
     ("TV-L1 denseflow against CUDA", "TV-L1 denseflow against the CUDA code, measured separately",
      ["341x256", ""], "`cv::cuda`, in another run", "The same settings, 341x256", "None"),
     ("Matching against BLAS", "The matcher against a matrix product",
-     ["PyTorch, NVIDIA H100 80GB HBM3", "NumPy, CPU"], "PyTorch's or NumPy's product", "The peer is not exact",
-     "Matches"),
+     ["PyTorch, NVIDIA H100 80GB HBM3", "NumPy, CPU"], "PyTorch's or NumPy's product",
+     "The peer is not exact", "Matches"),
 ]
 
 

@@ -45,7 +45,7 @@ configure_tree() {
         OPENCLAMDBLAS OPENCLAMDFFT OPENEXR OPENJPEG PROTOBUF QUIRC TIFF UNIFONT V4L VA VA_INTEL VTK WEBP; do
         options+=("-DWITH_$feature=OFF")
     done
-    options+=(-DXFLOW_WITH_{HDF5,OPENEXR,ZIP}=OFF)
+    options+=(-DXFLOW_WITH_{HDF5,OPENEXR,ZIP}"=OFF")
     configure_logged "$opencv_source" "$tree" "${options[@]}" "$@"
 }
 

@@ -84,12 +84,14 @@ class Compare(unittest.TestCase):
                 return {row: times[row].pop(0) if len(times[row]) > 1 else times[row][0] for row in rows}
             return run
 
-        old = build("old", {"gone": [1], "near": [100], "noisy": [100], "slow": [100]})
+        old = build("old", {"near": [100], "noisy": [100], "slow": [100]})
         new = build("new", {"near": [104], "noisy": [100, 150, 100], "slow": [106]})
         self.assertEqual(compare.slower_rows(compare.measure(old, new, "*", 2)), ["slow"])
         self.assertEqual(order[2:6], ["old", "new", "new", "old"])
         with self.assertRaisesRegex(ValueError, "no row"):
             compare.measure(lambda _: {}, lambda _: {}, "x", 1)
+        with self.assertRaisesRegex(ValueError, "lacks gone"):
+            compare.measure(lambda _: {"gone": 1}, lambda _: {}, "*", 1)
 
 
 if __name__ == "__main__":

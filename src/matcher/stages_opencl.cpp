@@ -184,8 +184,9 @@ void OpenCLStages::collect(const UMat& query, const UMat& train, const UMat& mas
 
 const Vec4i* OpenCLStages::fetch(const UMat& row)
 {
-    // Smaller blocks than this are never pinned.
-    const int room = std::max(row.cols, static_cast<int>(MIN_PINNED_BYTES / sizeof(Vec4i)));
+    // A long row is worth the least block that is ever pinned.
+    constexpr int leastPinned = MIN_PINNED_BYTES / sizeof(Vec4i);
+    const int room = 4 * row.cols >= leastPinned ? std::max(row.cols, leastPinned) : row.cols;
     if (fetched.cols < room)
         fetched = device.createOnHost(Size(room, 1), CV_32SC4);
     device.download(row, fetched.colRange(0, row.cols));

@@ -44,7 +44,8 @@ def pfm(width: int, height: int) -> Iterator[bytes]:
 
 
 def npy(width: int, height: int) -> Iterator[bytes]:
-    shapes = [(height, width), (height, width, 2), (2, height, width), (1, height, width, 3), (3, height, width)]
+    shapes = [(height, width), (height, width, 2), (2, height, width),
+              (1, height, width, 3), (3, height, width)]
     for shape, code, (order, version), fortran in itertools.product(
             shapes, "efd", [("<", 1), (">", 2)], [False, True]):
         text = repr({"descr": f"{order}f{struct.calcsize(code)}", "fortran_order": fortran, "shape": shape})

@@ -26,6 +26,8 @@ declared_functions() {
             print "cv::xflow::DenseFlow::calcBatch"
             print "cv::xflow::DenseFlow::calcSequence"
             print "cv::xflow::DenseFlow::calcMasked"
+            print "cv::xflow::PDSceneFlow::estimateRigidMotion"
+            print "cv::xflow::PDSceneFlow::findInputProblems"
         }' "${headers[@]}" | sort -u
 }
 
