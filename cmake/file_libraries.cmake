@@ -18,7 +18,7 @@ macro(xflow_find_package name)
   endif()
 endmacro()
 
-xflow_find_package(OPENEXR OpenEXR>=3)
+xflow_find_package(OPENEXR OpenEXR>=3.1)
 xflow_find_package(ZIP libzip>=1.0)
 
 # FindHDF5 needs the C language enabled.

@@ -25,13 +25,14 @@ cmake --build "$folder" --parallel "$jobs"
 python3 "$root/test/fuzz/seeds.py" "$folder/corpus"
 cd "$folder"
 
-# Deflate lets a 4 KB file hold 4 MB, and the floats made of that may be twice as large. An EXR may also hold
-# a pixel of three channels in each of those bytes. Nothing may ask for more.
+# Deflate lets a 4 KB file hold 4 MB, and the floats made of that may be twice as large. Nothing may ask for
+# more, except OpenEXR, which a crafted header can make allocate 2 GB.
 fuzz() {
     local megabytes=16
-    [[ $1 != exr ]] || megabytes=64
+    [[ $1 != exr ]] || megabytes=2100
     TIMEFORMAT='%0R s, of which %0U + %0S s on a core'
-    time "./read.$1" "corpus/$1" -max_total_time="$seconds" -max_len=4096 -malloc_limit_mb=$megabytes -timeout=60 \
+    time "./read.$1" "corpus/$1" -max_total_time="$seconds" -max_len=4096 -malloc_limit_mb=$megabytes \
+        -rss_limit_mb=$((2048 + 2 * megabytes)) -timeout=60 \
         -use_value_profile=1 -close_fd_mask=2 -print_final_stats=1 -artifact_prefix="$1-"
 }
 

@@ -2,6 +2,7 @@
 // Many calls of every algorithm, on changing sizes and from four threads, must leave memory flat.
 #include "test_precomp.hpp"
 
+#include "ocl/pinned.hpp"
 #include "support/interceptor.hpp"
 #include "support/random_jobs.hpp"
 
@@ -199,6 +200,8 @@ void checkFlat(Backend backend, int defaultCalls)
     }
 
     workers.clear();
+    // The pool belongs to the process.
+    cv::xflow::releaseIdlePinnedMemory();
     Reading left;
     ledger.addTo(left);
     for (const char* kind : {"buffers", "kernels", "events", "queues"})

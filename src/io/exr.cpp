@@ -17,6 +17,7 @@
 #include <ImfStdIO.h>
 #include <algorithm>
 #include <functional>
+#include <openexr.h>
 
 namespace cv::xflow::io {
 namespace {
@@ -95,6 +96,27 @@ void undoBlueFirst(Mat& rgb, Reading& reading)
     reading.warning = "seems to have no motion in R, so u is taken from B, where cv::imwrite puts it";
 }
 
+//! OpenEXR's C++ reader allocates whatever length an attribute claims. Its C reader holds each to the file's.
+bool hasSoundHeader(ByteView bytes)
+{
+    exr_context_initializer_t source = EXR_DEFAULT_CONTEXT_INITIALIZER;
+    source.user_data = &bytes;
+    source.error_handler_fn = [](exr_const_context_t, exr_result_t, const char*) {};
+    source.size_fn = [](exr_const_context_t, void* file) {
+        return static_cast<int64_t>(static_cast<ByteView*>(file)->size());
+    };
+    source.read_fn = [](exr_const_context_t, void* file, void* into, uint64_t count, uint64_t offset,
+                        exr_stream_error_func_ptr_t) {
+        const ByteView all = *static_cast<ByteView*>(file);
+        return static_cast<int64_t>(offset < all.size() ? all.copy(static_cast<char*>(into), count, offset)
+                                                        : 0);
+    };
+    exr_context_t context = nullptr;
+    const bool isSound = exr_start_read(&context, "memory", &source) == EXR_ERR_SUCCESS;
+    exr_finish(&context);
+    return isSound;
+}
+
 Mat readChannels(ByteView bytes, Reading& reading)
 {
     Imf::StdISStream stream;
@@ -119,6 +141,8 @@ Mat decodeExr(ByteView bytes, Reading& reading)
 {
     if (bytes.substr(0, 4) != "v/1\1")
         CV_Error(Error::StsParseError, "not an OpenEXR file");
+    if (!hasSoundHeader(bytes))
+        CV_Error(Error::StsParseError, "the OpenEXR header is truncated or damaged");
     try
     {
         return readChannels(bytes, reading);
