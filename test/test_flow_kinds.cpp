@@ -21,7 +21,7 @@ Decoded decodePng(const Mat3w& bgr, int kind)
     std::vector<uchar> png;
     imencode(".png", bgr, png);
     Decoded result;
-    result.flow = decodeFlow(".png", png, 2, kind, result.warning);
+    result.flow = decodeField(".png", png, 2, kind, result.warning);
     return result;
 }
 

@@ -148,12 +148,10 @@ cv::Mat decodeImage(const std::string& path)
     }
 }
 
-//! `read` fills in the library's warning.
-template <typename Read>
-cv::Mat reportingWarning(const Read& read)
+cv::Mat readAndReport(const std::string& path, int channels, int pngKind = cv::xflow::FLOW_PNG_UNSTATED)
 {
     std::string warning;
-    cv::Mat field = read(warning);
+    cv::Mat field = cv::xflow::readField(path, channels, pngKind, warning);
     if (!warning.empty())
         report("warning: " + warning);
     return field;
@@ -212,7 +210,7 @@ void requireUnitFloats(const cv::Mat& image, const std::string& advice)
 cv::Mat readDepth(const std::string& path)
 {
     if (cv::xflow::haveFlowFormat(path, 1) || hasExtension(path, ".npz"))
-        return reportingWarning([&](std::string& warning) { return cv::xflow::readDepthMap(path, warning); });
+        return readAndReport(path, 1);
     cv::Mat depth = decodeImage(path);
     const std::string wanted =
         "depth must be one channel of unsigned 16-bit integers, or of floats in metres";
@@ -242,8 +240,7 @@ std::vector<std::string> trueMotionFiles(const std::string& path)
 
 cv::Mat readFlowFile(const std::string& path, int pngKind)
 {
-    return reportingWarning(
-        [&](std::string& warning) { return cv::xflow::readFlow(path, pngKind, warning); });
+    return readAndReport(path, 2, pngKind);
 }
 
 cv::Mat readTrueFlow(const std::string& path, int pngKind, const std::string& likePath, const cv::Mat& like)
@@ -258,7 +255,7 @@ cv::Mat readTrueFlow(const std::string& path, int pngKind, const std::string& li
 
 cv::Mat readMotionFile(const std::string& path)
 {
-    return reportingWarning([&](std::string& warning) { return cv::xflow::readSceneFlow(path, warning); });
+    return readAndReport(path, 3);
 }
 
 cv::Mat readTrueMotion(const std::string& path)

@@ -15,9 +15,7 @@ std::pair<cv::Mat, nb::bytes> readField(const nb::bytes& path, int channels, int
     cv::Mat field;
     {
         const ReleasedGil unlocked;
-        field = channels == 1   ? xflow::readDepthMap(name, warning)
-                : channels == 2 ? xflow::readFlow(name, pngKind, warning)
-                                : xflow::readSceneFlow(name, warning);
+        field = xflow::readField(name, channels, pngKind, warning);
     }
     return {field, nb::bytes(warning.data(), warning.size())};
 }
@@ -26,7 +24,7 @@ std::pair<cv::Mat, std::string> decodeField(const std::string& extension, const 
                                             int pngKind)
 {
     std::pair<cv::Mat, std::string> result;
-    result.first = xflow::decodeFlow(extension, toMat(data), channels, pngKind, result.second);
+    result.first = xflow::decodeField(extension, toMat(data), channels, pngKind, result.second);
     return result;
 }
 

@@ -131,8 +131,6 @@ Mat withoutThirdChannel(const Mat3f& field, io::Reading& reading)
 
 Mat decode(const Format& fileFormat, io::ByteView bytes, io::Reading& reading)
 {
-    if (reading.pngKind < FLOW_PNG_UNSTATED || reading.pngKind > FLOW_PNG_DSEC)
-        CV_Error_(Error::StsOutOfRange, ("pngKind is %d, but must be a FlowPngKind", reading.pngKind));
     if (bytes.empty())
         CV_Error(Error::StsParseError, "the file is empty");
     Mat field = fileFormat.decode(bytes, reading);
@@ -144,14 +142,15 @@ Mat decode(const Format& fileFormat, io::ByteView bytes, io::Reading& reading)
     return field;
 }
 
-//! Gives the decoder's warning to the caller who asked for it, or else to OpenCV's log.
-void passOnWarning(const String& subject, const io::Reading& reading, String* warning)
+//! `read` fills in a warning, which goes to OpenCV's log.
+template <typename Read>
+Mat loggingWarning(const Read& read)
 {
-    const String sentence = reading.warning.empty() ? "" : subject + " " + reading.warning;
-    if (warning)
-        *warning = sentence;
-    else if (!sentence.empty())
-        CV_LOG_WARNING(nullptr, "xflow: " << sentence);
+    String warning;
+    Mat field = read(warning);
+    if (!warning.empty())
+        CV_LOG_WARNING(nullptr, "xflow: " << warning);
+    return field;
 }
 
 io::Bytes encode(const String& name, InputArray flow)
@@ -203,15 +202,9 @@ auto namingFile(const char* verb, const String& path, const Action& action)
     }
 }
 
-Mat readField(const String& path, io::Reading reading, String* warning)
+Mat readAndLog(const String& path, int channels, int pngKind = FLOW_PNG_UNSTATED)
 {
-    Mat field = namingFile("read", path, [&] {
-        const Format& fileFormat = formatOf(path, reading.channels);
-        const io::Bytes bytes = io::readFile(path);
-        return decode(fileFormat, io::viewOf(bytes.data(), bytes.size()), reading);
-    });
-    passOnWarning("'" + path + "'", reading, warning);
-    return field;
+    return loggingWarning([&](String& warning) { return readField(path, channels, pngKind, warning); });
 }
 
 void writeField(const String& path, InputArray field, io::Bytes (*encoder)(const String&, InputArray))
@@ -222,18 +215,13 @@ void writeField(const String& path, InputArray field, io::Bytes (*encoder)(const
     file.commit();
 }
 
-Mat decodeField(const String& extension, InputArray bytes, io::Reading reading, String* warning)
+io::Reading readingOf(int channels, int pngKind)
 {
-    if (reading.channels < 1 || reading.channels > 3)
-        CV_Error_(Error::StsOutOfRange,
-                  ("channels is %d, but must be 2 or 3, or 1 for depth", reading.channels));
-    const Mat buffer = fetchPixels(bytes);
-    if (!buffer.empty() && (buffer.elemSize() != 1 || !buffer.isContinuous()))
-        CV_Error(Error::StsBadArg, "bytes must be a continuous array of 8-bit values");
-    Mat field =
-        decode(formatOf(extension, reading.channels), io::viewOf(buffer.data, buffer.total()), reading);
-    passOnWarning("the file", reading, warning);
-    return field;
+    if (channels < 1 || channels > 3)
+        CV_Error_(Error::StsOutOfRange, ("channels is %d, but must be 2 or 3, or 1 for depth", channels));
+    if (pngKind < FLOW_PNG_UNSTATED || pngKind > FLOW_PNG_DSEC)
+        CV_Error_(Error::StsOutOfRange, ("pngKind is %d, but must be a FlowPngKind", pngKind));
+    return {channels, pngKind};
 }
 
 } // namespace
@@ -251,39 +239,36 @@ bool haveFlowFormat(const String& extension, int channels)
     return found && !found->missingLibrary;
 }
 
+Mat readField(const String& path, int channels, int pngKind, String& warning)
+{
+    io::Reading reading = readingOf(channels, pngKind);
+    Mat field = namingFile("read", path, [&] {
+        const Format& fileFormat = formatOf(path, channels);
+        const io::Bytes bytes = io::readFile(path);
+        return decode(fileFormat, io::viewOf(bytes.data(), bytes.size()), reading);
+    });
+    warning = reading.warning.empty() ? "" : "'" + path + "' " + reading.warning;
+    return field;
+}
+
 Mat readFlow(const String& path)
 {
-    return readFlow(path, FLOW_PNG_UNSTATED);
+    return readAndLog(path, 2);
 }
 
-Mat readFlow(const String& path, int pngKind)
+Mat readFlowAs(const String& path, int pngKind)
 {
-    return readField(path, {2, pngKind}, nullptr);
-}
-
-Mat readFlow(const String& path, int pngKind, String& warning)
-{
-    return readField(path, {2, pngKind}, &warning);
+    return readAndLog(path, 2, pngKind);
 }
 
 Mat readSceneFlow(const String& path)
 {
-    return readField(path, {3}, nullptr);
-}
-
-Mat readSceneFlow(const String& path, String& warning)
-{
-    return readField(path, {3}, &warning);
+    return readAndLog(path, 3);
 }
 
 Mat readDepthMap(const String& path)
 {
-    return readField(path, {1}, nullptr);
-}
-
-Mat readDepthMap(const String& path, String& warning)
-{
-    return readField(path, {1}, &warning);
+    return readAndLog(path, 1);
 }
 
 void writeFlow(const String& path, InputArray flow)
@@ -315,14 +300,21 @@ int fitFlowToKitti(InputOutputArray flow)
     return count;
 }
 
-Mat decodeFlow(const String& extension, InputArray bytes, int channels)
+Mat decodeField(const String& extension, InputArray bytes, int channels, int pngKind, String& warning)
 {
-    return decodeField(extension, bytes, {channels}, nullptr);
+    io::Reading reading = readingOf(channels, pngKind);
+    const Mat buffer = fetchPixels(bytes);
+    if (!buffer.empty() && (buffer.elemSize() != 1 || !buffer.isContinuous()))
+        CV_Error(Error::StsBadArg, "bytes must be a continuous array of 8-bit values");
+    Mat field = decode(formatOf(extension, channels), io::viewOf(buffer.data, buffer.total()), reading);
+    warning = reading.warning.empty() ? "" : "the file " + reading.warning;
+    return field;
 }
 
-Mat decodeFlow(const String& extension, InputArray bytes, int channels, int pngKind, String& warning)
+Mat decodeFlow(const String& extension, InputArray bytes, int channels)
 {
-    return decodeField(extension, bytes, {channels, pngKind}, &warning);
+    return loggingWarning(
+        [&](String& warning) { return decodeField(extension, bytes, channels, FLOW_PNG_UNSTATED, warning); });
 }
 
 void encodeFlow(const String& extension, InputArray flow, std::vector<uchar>& bytes)

@@ -92,8 +92,8 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size)
         cv::Mat field;
         try
         {
-            field = cv::xflow::decodeFlow(extension, cv::_InputArray(data, static_cast<int>(size)), channels,
-                                          pngKind, warning);
+            field = cv::xflow::decodeField(extension, cv::_InputArray(data, static_cast<int>(size)), channels,
+                                           pngKind, warning);
         }
         catch (const cv::Exception& error)
         {

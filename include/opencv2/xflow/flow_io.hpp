@@ -37,19 +37,13 @@ The extension, in either case, names the format: `.flo` (Middlebury), `.png` (KI
 */
 CV_EXPORTS_W Mat readFlow(const String& path);
 
-//! Reads a PNG as this FlowPngKind, which has no effect on other formats.
-CV_EXPORTS_W Mat readFlow(const String& path, int pngKind);
-
-//! Logs nothing, and sets `warning` to the warning, or to an empty string.
-CV_EXPORTS Mat readFlow(const String& path, int pngKind, String& warning);
+//! readFlow() for a PNG of this FlowPngKind, which has no effect on other formats.
+CV_EXPORTS_W Mat readFlowAs(const String& path, int pngKind);
 
 /** @brief Reads a field of 3-D motion from a `.npy`, `.npz`, `.pfm` or `.exr` file, as CV_32FC3.
 @sa readFlow
 */
 CV_EXPORTS_W Mat readSceneFlow(const String& path);
-
-//! Logs nothing, and sets `warning` to the warning, or to an empty string.
-CV_EXPORTS Mat readSceneFlow(const String& path, String& warning);
 
 /** @brief Reads a depth map from a `.npy`, `.npz`, `.pfm` or `.exr` file, for PDSceneFlow.
 
@@ -58,9 +52,6 @@ For PNG and TIFF, use cv::imread() with cv::IMREAD_ANYDEPTH.
 @return CV_32FC1, or CV_16UC1 for an array of integers, in which a negative value becomes 0.
 */
 CV_EXPORTS_W Mat readDepthMap(const String& path);
-
-//! Logs nothing, and sets `warning` to the warning, or to an empty string.
-CV_EXPORTS Mat readDepthMap(const String& path, String& warning);
 
 /** @brief Writes a flow field in the format that the extension names.
 
@@ -87,9 +78,17 @@ CV_EXPORTS_W int fitFlowToKitti(InputOutputArray flow);
 */
 CV_EXPORTS_W Mat decodeFlow(const String& extension, InputArray bytes, int channels = 2);
 
-//! Takes a FlowPngKind, logs nothing, and sets `warning` to the warning, or to an empty string.
-CV_EXPORTS Mat decodeFlow(const String& extension, InputArray bytes, int channels, int pngKind,
-                          String& warning);
+/** @brief Any of the readers above, for a caller who shows warnings itself. Nothing is logged.
+@param path The file.
+@param channels 2 for optical flow, 3 for scene flow, 1 for depth.
+@param pngKind A FlowPngKind.
+@param warning Set to the warning, or to an empty string.
+*/
+CV_EXPORTS Mat readField(const String& path, int channels, int pngKind, String& warning);
+
+//! readField() on a file's contents.
+CV_EXPORTS Mat decodeField(const String& extension, InputArray bytes, int channels, int pngKind,
+                           String& warning);
 
 //! The bytes that writeFlow() would put in a file with this extension.
 CV_EXPORTS_W void encodeFlow(const String& extension, InputArray flow, CV_OUT std::vector<uchar>& bytes);
