@@ -37,6 +37,14 @@ flock 9
 
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
+# Debian's pyconfig.h includes another, from a folder of the system's that conda's compiler does not search.
+for headers in /usr/include/*-linux-gnu/python3*; do
+    [[ -d $headers ]] || continue
+    link=$cache/python-headers/${headers#/usr/include/}
+    mkdir -p "${link%/*}"
+    ln -sfn "$headers" "$link"
+done
+export CPLUS_INCLUDE_PATH=$cache/python-headers${CPLUS_INCLUDE_PATH:+:$CPLUS_INCLUDE_PATH}
 say "Building for $python, with OpenCV in $opencv"
 XFLOW_BUNDLE_OPENCV=ON XFLOW_OPENCV_SOURCE=$XFLOW_OPENCV_SOURCE OPENCV_ENABLE_NONFREE=$surf \
     CMAKE_BUILD_PARALLEL_LEVEL=$jobs "$tools/bin/python" -m pip wheel --disable-pip-version-check --no-deps \
