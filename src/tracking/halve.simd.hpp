@@ -33,7 +33,7 @@ void halveRows(const Mat& level, const Mat& half, Range rows)
             in[i] = level.ptr(mirrored(2 * y + i - 2, level.rows));
         const auto sumOne = [&](int x) {
             const int at = mirrored(x, cols);
-            ((x & 1) != 0 ? odd : even)[x >> 1] =
+            *(((x & 1) != 0 ? odd : even) + (x >> 1)) =
                 static_cast<ushort>(in[0][at] + in[4][at] + 4 * (in[1][at] + in[3][at]) + 6 * in[2][at]);
         };
         // The last register overlaps the one before it, so that it ends inside the row.
