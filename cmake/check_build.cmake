@@ -47,7 +47,8 @@ function(xflow_add_borrowed_tests)
   set(avx "[.]avx[^/]*$")
   add_executable(opencv_test_xflow $<FILTER:${objects},EXCLUDE,${avx}>)
   target_link_libraries(opencv_test_xflow PRIVATE
-    ${borrowed} $<FILTER:${objects},INCLUDE,${avx}> "${XFLOW_PLAIN_BUILD}/libopencv_ts.a" Threads::Threads)
+    ${borrowed} $<FILTER:${objects},INCLUDE,${avx}> "${XFLOW_PLAIN_BUILD}/libopencv_ts.a" ${XFLOW_FILE_LIBRARIES}
+    Threads::Threads)
   xflow_use_modules(opencv_test_xflow ${XFLOW_MODULES} calib3d videoio highgui optflow)
   xflow_configure_target(opencv_test_xflow)
   set_target_properties(opencv_test_xflow PROPERTIES

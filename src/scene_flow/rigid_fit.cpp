@@ -54,7 +54,7 @@ struct Surfaces
     {
         constexpr int margin = SMOOTHING_SIDE / 2 + 1;
         if (!Rect2d(margin, margin, second.cols - 2 * margin - 1, second.rows - 2 * margin - 1)
-                 .contains({x, y}))
+                 .contains(Point2d(x, y)))
             return Vec3d::all(NAN);
         Vec3d sample;
         for (int row = cvFloor(y); row <= cvFloor(y) + 1; row++)

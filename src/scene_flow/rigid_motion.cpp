@@ -66,7 +66,8 @@ struct Scene
 
     bool isInFrame(const Vec3d& view) const
     {
-        return view[2] > 0 && Rect2d(0, 0, depth1.cols - 1, depth1.rows - 1).contains({view[0], view[1]});
+        return view[2] > 0 &&
+               Rect2d(0, 0, depth1.cols - 1, depth1.rows - 1).contains(Point2d(view[0], view[1]));
     }
 
     //! How far behind the second frame's surface a point lies, as a share of its depth; NaN if that is
