@@ -185,6 +185,8 @@ TEST(Kernels, OpenCLLaunchesEachOnAwkwardSizes)
     }
 
     UMat twoLevels;
+    const FlowCase larger = makeFlowCase({67, 50});
+    createDenseFlow("tvl1")->calc(larger.frame0, larger.frame1, twoLevels);
     FarnebackFlow::create(1, 0.9, false, 5, 1)
         ->calc(Mat::eye(37, 39, CV_8UC1), Mat::eye(37, 39, CV_8UC1), twoLevels);
 

@@ -217,7 +217,7 @@ def draw_matching(program: Program, folder: Path) -> None:
     imsave(program.folder / "a.png", countryside(1)[0])
     imsave(program.folder / "b.png", countryside(1, [PIXELS * 0.75 * np.exp(0.5j) + 30])[0])
     run_sample(program, "match_features", "a.png", "b.png")
-    imsave(folder / "matching.jpg", imread(program.folder / "matches.png"), pil_kwargs={"quality": 85})
+    imsave(folder / "matched-views.jpg", imread(program.folder / "matches.png"), pil_kwargs={"quality": 85})
 
 
 def main() -> None:

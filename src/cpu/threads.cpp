@@ -51,8 +51,23 @@ struct DenormalsFlushed
 // A thread pool's workers do not survive fork(), and some pools wait for them for ever.
 std::atomic<bool> hasUsedPool{false}, isPoolLost{false};
 #ifndef _WIN32
-[[maybe_unused]] const int IS_WATCHING =
-    pthread_atfork(nullptr, nullptr, [] { isPoolLost = hasUsedPool.load(); });
+//! As opposed to TBB or OpenMP. Only the build's description says which.
+bool hasOwnPool()
+{
+    const String& build = getBuildInformation();
+    const size_t line = build.find("Parallel framework:");
+    return line != String::npos && build.find("pthreads", line) < build.find('\n', line);
+}
+
+void afterFork()
+{
+    isPoolLost = hasUsedPool.load();
+    // OpenCV's functions would still wake its own pool's workers, through locks that those may have held.
+    if (isPoolLost && hasOwnPool())
+        setNumThreads(0);
+}
+
+[[maybe_unused]] const int IS_WATCHING = pthread_atfork(nullptr, nullptr, afterFork);
 #endif
 
 thread_local bool isInParallelTask = false;
