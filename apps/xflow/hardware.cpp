@@ -10,13 +10,7 @@ namespace {
 
 using cv::xflow::Backend;
 
-struct NamedBackend
-{
-    const char* name;
-    Backend value;
-};
-
-std::vector<NamedBackend> backends()
+std::vector<Named<Backend>> backends()
 {
     return {{"auto", cv::xflow::BACKEND_AUTO},
             {"cpu", cv::xflow::BACKEND_CPU},

@@ -27,6 +27,14 @@ std::string causeOf(const std::exception& error);
 
 std::string quote(const std::string& text);
 
+//! A word that the user may give, for choose().
+template <typename Value>
+struct Named
+{
+    const char* name;
+    Value value;
+};
+
 inline std::string nameOf(const std::string& name)
 {
     return name;

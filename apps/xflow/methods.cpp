@@ -14,11 +14,7 @@ using cv::xflow::DenseFlow;
 using cv::xflow::DenseFlowMethod;
 using cv::xflow::PDSceneFlow;
 
-struct Preset
-{
-    const char* name;
-    int value;
-};
+using Preset = Named<int>;
 
 //! The first is the default.
 std::vector<Preset> scenePresets()

@@ -9,13 +9,7 @@
 namespace app {
 namespace {
 
-struct Kind
-{
-    const char* name;
-    int value;
-};
-
-std::vector<Kind> kinds()
+std::vector<Named<int>> kinds()
 {
     return {{"kitti", cv::xflow::FLOW_PNG_KITTI},
             {"tartanair", cv::xflow::FLOW_PNG_TARTANAIR},

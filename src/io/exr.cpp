@@ -84,7 +84,7 @@ Imf::FrameBuffer frameBufferOf(const Mat& field, const Names& names, const Imath
 //! cv::imwrite puts an array's first channel in B, and so its padding or its mask in R.
 void undoBlueFirst(Mat& rgb, Reading& reading)
 {
-    const Mat3f stored = rgb.clone();
+    const Mat3f stored = rgb;
     const auto isZero = [&](int channel) {
         return std::none_of(stored.begin(), stored.end(),
                             [&](const Vec3f& pixel) { return std::abs(pixel[channel]) > 0; });
@@ -92,7 +92,8 @@ void undoBlueFirst(Mat& rgb, Reading& reading)
     if (holdsMotion(stored, 0) || !(holdsMotion(stored, 2) || (isZero(0) && !isZero(2))))
         return;
     const int blueToRed[] = {2, 0, 0, 2};
-    mixChannels(&stored, 1, &rgb, 1, blueToRed, 2);
+    const Mat copy = rgb.clone();
+    mixChannels(&copy, 1, &rgb, 1, blueToRed, 2);
     reading.warning = "seems to have no motion in R, so u is taken from B, where cv::imwrite puts it";
 }
 

@@ -44,6 +44,15 @@ Mat1f inMetres(const PDSceneFlow& method, InputArray depth, const char* name)
     return metres;
 }
 
+double medianOf(std::vector<double> values)
+{
+    if (values.empty())
+        return NAN;
+    const auto middle = values.begin() + static_cast<std::ptrdiff_t>(values.size() / 2);
+    std::nth_element(values.begin(), middle, values.end());
+    return *middle;
+}
+
 Pinhole Pinhole::of(const PDSceneFlow& method)
 {
     checkSettings(method);
@@ -60,24 +69,11 @@ const char* findCameraProblem(const Pinhole& camera, Size size)
     const bool isTiny = std::max(camera.fx, camera.fy) < 10 && std::max(camera.cx, camera.cy) <= 1;
     if (isTiny && std::max(size.width, size.height) >= leastSide)
         return "the intrinsics seem to be fractions of the frame, but must be in pixels; multiply fx and cx "
-               "by "
-               "the width, and fy and cy by the height";
+               "by the width, and fy and cy by the height";
     if (!Rect2d(-1, -1, size.width + 2, size.height + 2).contains(Point2d(camera.cx, camera.cy)))
         return "the principal point is outside the frame; the intrinsics must be fx, fy, cx and cy for this "
                "size";
     return nullptr;
-}
-
-//! Of the valid depths; NaN if there is none.
-float medianDepth(const Mat1f& metres)
-{
-    std::vector<float> valid;
-    std::copy_if(metres.begin(), metres.end(), std::back_inserter(valid), [](float z) { return z > 0; });
-    if (valid.empty())
-        return NAN;
-    const auto median = valid.begin() + static_cast<std::ptrdiff_t>(valid.size() / 2);
-    std::nth_element(valid.begin(), median, valid.end());
-    return *median;
 }
 
 } // namespace
@@ -106,7 +102,9 @@ std::vector<String> PDSceneFlow::findInputProblems(InputArray depth) const
                    "max_depth in Python)",
                    countNonZero(metres == farthest), farthest));
 
-    const float median = scene::medianDepth(metres);
+    std::vector<double> valid;
+    std::copy_if(metres.begin(), metres.end(), std::back_inserter(valid), [](float z) { return z > 0; });
+    const double median = scene::medianOf(std::move(valid));
     if (median < 0.05f || median > 100)
         problems.push_back(format("the median depth is %g m, which is implausible; %s", median,
                                   isScaled ? "check --depth-scale (depthScale in C++, depth_scale in Python)"

@@ -16,6 +16,9 @@ void checkFrame(InputArray image, const char* imageName, InputArray depth, const
 //! A depth map in metres under the object's settings, with NaN where it is missing.
 Mat1f inMetres(const PDSceneFlow& method, InputArray depth, const char* name);
 
+//! NaN if there are no values.
+double medianOf(std::vector<double> values);
+
 struct Pinhole
 {
     double fx, fy, cx, cy;

@@ -29,13 +29,6 @@ constexpr double LEAST_PIXEL_NOISE = 0.01, LEAST_DEPTH_NOISE = 1e-5;
 //! The depth maps are averaged over squares with this side, as many come in coarse steps.
 constexpr int SMOOTHING_SIDE = 5;
 
-double medianOf(std::vector<double>& values)
-{
-    const auto middle = values.begin() + static_cast<std::ptrdiff_t>(values.size() / 2);
-    std::nth_element(values.begin(), middle, values.end());
-    return *middle;
-}
-
 //! Smoothed inverse depths, which are linear over a plane. They are NaN near a hole.
 struct Surfaces
 {
@@ -162,9 +155,8 @@ private:
             nearest = std::max(nearest, 1 / residual.moved[2]);
         }
         // The medians of the length of normal noise are these deviations, in two dimensions and in one.
-        const double ofPixels = std::max(pixels.empty() ? 0 : medianOf(pixels) / 1.177, LEAST_PIXEL_NOISE);
-        const double ofDepth =
-            std::max(depths.empty() ? 0 : medianOf(depths) / 0.6745, LEAST_DEPTH_NOISE * nearest);
+        const double ofPixels = std::fmax(medianOf(std::move(pixels)) / 1.177, LEAST_PIXEL_NOISE);
+        const double ofDepth = std::fmax(medianOf(std::move(depths)) / 0.6745, LEAST_DEPTH_NOISE * nearest);
         return {ofPixels, ofPixels, ofDepth};
     }
 
